@@ -1,0 +1,1 @@
+"""Pull, reason, record: the one path by which a question is answered."""

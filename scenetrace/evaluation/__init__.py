@@ -1,0 +1,1 @@
+"""Scores, perturbations and ablations."""

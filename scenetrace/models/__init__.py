@@ -1,0 +1,1 @@
+"""Reasoners and their tensors. Nothing here knows the database."""

@@ -1,0 +1,1 @@
+"""Plain typed data. Nothing here reads a file or talks to a database."""

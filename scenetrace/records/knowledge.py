@@ -1,0 +1,88 @@
+"""Look-ups in a set of facts: what a word is a kind of, and what is known about it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from scenetrace.records.fact import IS_A, SYNONYM, Fact
+from scenetrace.records.scene import Scene
+from scenetrace.records.subgraph import Needs, Subgraph
+from scenetrace.records.words import head_noun, spellings
+
+CATEGORY_DEPTH = 4
+FACTS_PER_RELATION = 100
+
+Path = tuple[Fact, ...]
+
+
+def labels(scene: Scene, needs: Needs) -> set[str]:
+    """Every word of a scene and a question whose categories are looked up."""
+    found = {label for item in scene.objects for label in (item.name, *item.attributes)}
+    found.update(relation.predicate for relation in scene.relations)
+    found.update(filter(None, (scene.location, scene.weather)))
+    return found | needs.terms
+
+
+def seeds(label: str) -> set[str]:
+    """The concept names from which the look-up of `label` may start."""
+    return {*spellings(label), head_noun(label)}
+
+
+class Knowledge:
+    """English facts, indexed by head.
+
+    Categories follow trusted facts only: in ConceptNet, three hops make a dog a person.
+    """
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self._outgoing: dict[tuple[str, str], list[Fact]] = defaultdict(list)
+        self._upward: dict[str, list[tuple[str, Fact]]] = defaultdict(list)
+        self._categories: dict[str, dict[str, Path]] = {}
+        for fact in sorted(facts, key=lambda f: (not f.trusted, -f.weight, f.tail, f.head)):
+            if fact.head_language != "en" or fact.tail_language != "en":
+                continue
+            self._outgoing[fact.head, fact.relation].append(fact)
+            if fact.trusted and fact.relation in (IS_A, SYNONYM):
+                self._upward[fact.head].append((fact.tail, fact))
+            if fact.trusted and fact.relation == SYNONYM:
+                self._upward[fact.tail].append((fact.head, fact))
+
+    def categories(self, label: str) -> Mapping[str, Path]:
+        """Every name that `label` goes by, nearest first, with the facts that lead to it.
+
+        A compound that no trusted fact knows is taken for a kind of its last word.
+        """
+        if label not in self._categories:
+            paths: dict[str, Path] = dict.fromkeys(spellings(label), ())
+            if not any(name in self._upward for name in paths):
+                paths[head_noun(label)] = ()
+            frontier = list(paths)
+            for _ in range(CATEGORY_DEPTH):
+                known = len(paths)
+                for name in frontier:
+                    for parent, fact in self._upward.get(name, ()):
+                        paths.setdefault(parent, (*paths[name], fact))
+                frontier = list(paths)[known:]
+            self._categories[label] = paths
+        return self._categories[label]
+
+    def facts(self, head: str, relation: str) -> list[Fact]:
+        """The best facts of one head and relation: trusted first, then by weight, then by tail."""
+        return self._outgoing.get((head, relation), [])[:FACTS_PER_RELATION]
+
+    def consulted(self, scene: Scene, needs: Needs) -> set[str]:
+        """The names of the concepts that `subgraph` looks up, whether or not they exist."""
+        return {name for label in labels(scene, needs) for name in self.categories(label)}
+
+    def subgraph(self, scene: Scene, needs: Needs, version: int = 1) -> Subgraph:
+        """The scene with the category paths of its words and the facts that a question needs."""
+        found = {
+            path[-1].id: path[-1]
+            for label in labels(scene, needs)
+            for path in self.categories(label).values()
+            if path
+        }
+        for name in self.consulted(scene, needs) if needs.relations else ():
+            for relation in needs.relations:
+                found.update((fact.id, fact) for fact in self.facts(name, relation))
+        facts = sorted(found.values(), key=lambda f: (f.head, f.relation, f.tail))
+        return Subgraph(scene, version, tuple(facts))

@@ -1,0 +1,19 @@
+"""A question from a file, with whatever the file knows about its answer."""
+
+from dataclasses import dataclass
+
+from scenetrace.records.program import Program
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """`step_objects` gives, for each step of `program`, the source ids that the step names."""
+
+    id: str
+    scene_id: str
+    text: str
+    answer: str | None = None
+    full_answer: str | None = None
+    type: str | None = None
+    program: Program | None = None
+    step_objects: tuple[tuple[str, ...], ...] = ()

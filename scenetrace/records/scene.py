@@ -1,0 +1,63 @@
+"""A scene graph: objects, their attributes and the relations between them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    """Pixels from the top left corner. It may be empty or lie outside the image."""
+
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    @property
+    def area(self) -> float:
+        return self.w * self.h
+
+
+@dataclass(frozen=True, slots=True)
+class SceneObject:
+    """`id` is the object's id in its source file. Names and attributes are normalised."""
+
+    id: str
+    name: str
+    attributes: tuple[str, ...] = ()
+    box: Box | None = None
+    score: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """`subject` and `object` are ids of objects in the same scene."""
+
+    subject: str
+    predicate: str
+    object: str
+    score: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    id: str
+    objects: tuple[SceneObject, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    width: float | None = None
+    height: float | None = None
+    location: str | None = None
+    weather: str | None = None
+    captions: tuple[str, ...] = ()
+
+    def positions(self, item: SceneObject) -> tuple[str, ...]:
+        """The object's side, its half, and "middle" if it is central; none without a frame."""
+        if item.box is None or not self.width or not self.height:
+            return ()
+        x, y = item.box.centre
+        x, y = x / self.width, y / self.height
+        halves = ("left" if x < 0.5 else "right", "top" if y < 0.5 else "bottom")
+        return (*halves, "middle") if abs(x - 0.5) < 1 / 6 else halves

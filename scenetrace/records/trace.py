@@ -1,0 +1,131 @@
+"""An answer with the steps that gave it."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A node of the store: an Object with its `id`, or a Concept with its `uri`."""
+
+    kind: Literal["object", "concept"]
+    id: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attention:
+    node: Node
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """An edge that a step crossed, in the edge's own direction.
+
+    The layer is "visual" for a stored relation, "commonsense" for a fact, and "geometry" for a
+    relation worked out from two boxes, whose `edge_id` names no stored edge.
+    """
+
+    edge_id: str
+    layer: Literal["visual", "commonsense", "geometry"]
+    head: Node
+    relation: str
+    tail: Node
+    weight: float = 1.0
+    supporting: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`attended` is sorted by falling weight."""
+
+    index: int
+    operation: str
+    instruction: str
+    attended: tuple[Attention, ...] = ()
+    hops: tuple[Hop, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Grading:
+    """What an evaluation run knows about a question. No model sees it."""
+
+    run: str
+    question_type: str | None
+    gold_answer: str
+    correct: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """`reasoner` is the one asked, `answered_by` the one whose steps these are, and `agreed` lists
+    all that gave this answer. `reason` says why an answer is "unknown". `revisions` maps the uri
+    of each concept that was looked up to its revision then, 0 if it did not exist.
+    """
+
+    scene_id: str
+    scene_version: int
+    question: str
+    answer: str
+    full_answer: str
+    confidence: float
+    reasoner: str
+    model_version: str
+    steps: tuple[Step, ...]
+    answered_by: str
+    agreed: tuple[str, ...] = ()
+    reason: str | None = None
+    question_id: str | None = None
+    grading: Grading | None = None
+    revisions: Mapping[str, int] = field(default_factory=dict, repr=False)
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The answer as the command line prints it with `--json`."""
+        return {
+            "trace_id": self.id,
+            "question_id": self.question_id,
+            "scene_id": self.scene_id,
+            "scene_version": self.scene_version,
+            "question": self.question,
+            "answer": self.answer,
+            "full_answer": self.full_answer,
+            "confidence": self.confidence,
+            "reason": self.reason,
+            "reasoner": self.reasoner,
+            "answered_by": self.answered_by,
+            "agreed": list(self.agreed),
+            "model_version": self.model_version,
+            "created_at": self.created_at.isoformat(),
+            "steps": [_step_dict(step) for step in self.steps],
+        }
+
+
+def _step_dict(step: Step) -> dict[str, Any]:
+    return {
+        "index": step.index,
+        "operation": step.operation,
+        "instruction": step.instruction,
+        "attended": [asdict(a.node) | {"weight": a.weight} for a in step.attended],
+        "hops": [
+            {
+                "edge_id": hop.edge_id,
+                "layer": hop.layer,
+                "head": hop.head.name,
+                "relation": hop.relation,
+                "tail": hop.tail.name,
+                "head_id": hop.head.id,
+                "tail_id": hop.tail.id,
+                "weight": hop.weight,
+                "supporting": hop.supporting,
+            }
+            for hop in step.hops
+        ],
+    }

@@ -1,0 +1,111 @@
+"""How names, attributes and predicates are spelt and compared."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import snowballstemmer
+
+_IRREGULAR = {
+    "men": "man", "women": "woman", "people": "person", "children": "child", "feet": "foot",
+    "teeth": "tooth", "geese": "goose", "mice": "mouse", "oxen": "ox", "cacti": "cactus",
+    "leaves": "leaf", "knives": "knife", "shelves": "shelf", "loaves": "loaf", "calves": "calf",
+    "wolves": "wolf", "scarves": "scarf", "halves": "half", "hooves": "hoof", "wives": "wife",
+    "bookshelves": "bookshelf", "buses": "bus", "lenses": "lens", "tomatoes": "tomato",
+    "potatoes": "potato", "mangoes": "mango", "cookies": "cookie", "brownies": "brownie",
+    "veggies": "veggie", "smoothies": "smoothie", "hoodies": "hoodie", "movies": "movie",
+    "neckties": "necktie", "beanies": "beanie", "skis": "ski", "taxis": "taxi", "kiwis": "kiwi",
+    "menus": "menu", "mustaches": "mustache", "policemen": "policeman", "firemen": "fireman",
+    "gentlemen": "gentleman", "snowmen": "snowman", "fishermen": "fisherman",
+}  # fmt: skip
+_PLURALS = {one: many for many, one in _IRREGULAR.items()} | {
+    same: same for same in ("sheep", "deer", "fish", "aircraft", "bison", "moose", "shrimp")
+}
+_ALWAYS_PLURAL = frozenset(
+    ("glasses", "sunglasses", "eyeglasses", "goggles", "pants", "shorts", "jeans", "trousers",
+     "leggings", "pajamas", "clothes", "scissors", "tongs", "pliers", "binoculars")
+)  # fmt: skip
+_SINGULAR_IN_S = frozenset(
+    ("lens", "canvas", "christmas", "adidas", "indoors", "outdoors", "species", "thermos")
+)
+_LINKING = frozenset(("a", "an", "the", "to", "of", "is", "are"))
+_WORD = re.compile(r"\w+|[^\w\s]")
+
+
+def normalise(text: str) -> str:
+    """Lower case, composed accents, and single spaces in place of underscores and blanks."""
+    return " ".join(unicodedata.normalize("NFC", text).lower().replace("_", " ").split())
+
+
+def tokens(text: str) -> list[str]:
+    """The words and punctuation marks of `text`, normalised."""
+    return _WORD.findall(normalise(text).replace("\u2019", "'"))
+
+
+@lru_cache(maxsize=65536)
+def singular(name: str) -> str:
+    """`name` with its last word in the singular: "wine glasses" gives "wine glass"."""
+    front, space, word = name.rpartition(" ")
+    if word in _IRREGULAR:
+        word = _IRREGULAR[word]
+    elif word == "glasses" and front not in ("", "eye", "sun", "safety", "reading"):
+        word = "glass"
+    elif len(word) < 3 or word in _ALWAYS_PLURAL or word in _SINGULAR_IN_S:
+        pass
+    elif word.endswith("ies") and len(word) > 4:
+        word = word[:-3] + "y"
+    elif word.endswith(("ches", "shes", "sses", "xes")):
+        word = word[:-2]
+    elif word.endswith("s") and not word.endswith(("ss", "us", "is", "gas")):
+        word = word[:-1]
+    return front + space + word
+
+
+def is_plural(name: str) -> bool:
+    """Whether `name` takes "are"."""
+    return singular(name) != name or name.rpartition(" ")[2] in _ALWAYS_PLURAL
+
+
+def plural(name: str) -> str:
+    """`name` with its last word in the plural."""
+    if is_plural(name):
+        return name
+    front, space, word = name.rpartition(" ")
+    if word in _PLURALS:
+        word = _PLURALS[word]
+    elif re.search(r"[^aeiou]y$", word):
+        word = word[:-1] + "ies"
+    else:
+        word += "es" if word.endswith(("s", "x", "ch", "sh")) else "s"
+    return front + space + word
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    """One spelling for a word's inflections: "holds" and "holding" give "hold"."""
+    # A stemmer keeps state while it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(singular(word)))
+
+
+@lru_cache(maxsize=65536)
+def content_words(phrase: str) -> tuple[str, ...]:
+    """The words of `phrase` without articles and links, unless it has no others."""
+    words = tuple(word for word in tokens(phrase) if word[0].isalnum())
+    return tuple(word for word in words if word not in _LINKING) or words
+
+
+@lru_cache(maxsize=65536)
+def phrase_key(phrase: str) -> tuple[str, ...]:
+    """Equal for two wordings of one predicate: "sits on" and "sitting on"."""
+    return tuple(stem(word) for word in content_words(phrase))
+
+
+@lru_cache(maxsize=65536)
+def spellings(label: str) -> tuple[str, ...]:
+    """The concept names under which `label` is looked up: as it is, and in the singular."""
+    return tuple(dict.fromkeys((label, singular(label))))
+
+
+def head_noun(label: str) -> str:
+    """The last word in the singular: "pallet jacks" gives "jack"."""
+    return singular(label).rpartition(" ")[2]

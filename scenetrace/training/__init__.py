@@ -1,0 +1,1 @@
+"""The question generator and the training loop. They work from files alone."""
