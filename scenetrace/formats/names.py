@@ -1,0 +1,80 @@
+"""How the terms and relation names of a file become names in the graph."""
+
+import re
+import reprlib
+import unicodedata
+from functools import lru_cache
+
+from scenetrace.errors import InputError
+from scenetrace.records.words import normalise
+
+MAX_NAME = 500
+MAX_RELATION = 100
+
+STRUCTURAL_TYPES = frozenset(
+    ("HAS_OBJECT", "RELATES", "HAS_CAPTION", "MENTIONS", "DENOTES", "ABOUT", "HAS_STEP", "NEXT",
+     "ATTENDED", "TRAVERSED", "FROM", "TO")
+)  # fmt: skip
+CONCEPTNET_TYPES = frozenset(
+    ("ANTONYM", "AT_LOCATION", "CAPABLE_OF", "CAUSES", "CAUSES_DESIRE", "CREATED_BY", "DEFINED_AS",
+     "DERIVED_FROM", "DESIRES", "DISTINCT_FROM", "ENTAILS", "ETYMOLOGICALLY_DERIVED_FROM",
+     "ETYMOLOGICALLY_RELATED_TO", "EXTERNAL_URL", "FORM_OF", "HAS_A", "HAS_CONTEXT",
+     "HAS_FIRST_SUBEVENT", "HAS_LAST_SUBEVENT", "HAS_PREREQUISITE", "HAS_PROPERTY", "HAS_SUBEVENT",
+     "INSTANCE_OF", "IS_A", "LOCATED_NEAR", "MADE_OF", "MANNER_OF", "MOTIVATED_BY_GOAL",
+     "NOT_CAPABLE_OF", "NOT_DESIRES", "NOT_HAS_PROPERTY", "NOT_USED_FOR", "PART_OF",
+     "RECEIVES_ACTION", "RELATED_TO", "SIMILAR_TO", "SYMBOL_OF", "SYNONYM", "USED_FOR")
+)  # fmt: skip
+
+# Files that were lower-cased as a whole have lost the word breaks of "usedfor".
+_RUN_TOGETHER = {name.replace("_", ""): name for name in CONCEPTNET_TYPES} | {"ISAN": "IS_A"}
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s_-]+")
+_WORDS = re.compile(r"[^\W\d_]\w*")
+_CONCEPT_URI = re.compile(r"/c/([a-z]{2,3}(?:-[a-z0-9]+)*)/([^/]+)")
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 80
+
+
+def shown(value: object) -> str:
+    """`value`, quoted and shortened for a message."""
+    return _SHORT.repr(value)
+
+
+def name(text: str, what: str) -> str:
+    """`text` normalised. `what` says which name it is, for the error if it is empty or long."""
+    result = normalise(text if text.isascii() else _INVISIBLE.sub("", text))
+    if not result:
+        raise InputError(f"{what} is empty")
+    if len(result) > MAX_NAME:
+        raise InputError(f"{what} is over {MAX_NAME} characters long")
+    return result
+
+
+def term(text: str, what: str) -> tuple[str, str]:
+    """The name and language of an English term or a ConceptNet address, less its sense."""
+    if match := _CONCEPT_URI.match(text.strip()):
+        return name(match[2], what), match[1]
+    return name(text, what), "en"
+
+
+@lru_cache(maxsize=4096)
+def relation_type(text: str) -> str:
+    """The relationship type for a relation: "used for", UsedFor and /r/UsedFor give USED_FOR."""
+    bare = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
+    if bare.lower().startswith("/r/"):
+        bare = bare[3:].replace("/", " ")
+    result = "_".join(filter(None, _WORD_BREAK.split(bare))).upper()
+    if not result:
+        raise InputError("the relation is empty")
+    if not _WORDS.fullmatch(result) or len(result) > MAX_RELATION:
+        raise InputError(
+            f"the relation {shown(text)} is not a name: use words of letters and digits, "
+            f'such as "used for", in at most {MAX_RELATION} characters'
+        )
+    if result in STRUCTURAL_TYPES:
+        raise InputError(
+            f"the relation {shown(text)} is reserved: {result} is part of scenetrace's schema, "
+            "so give it another name"
+        )
+    return _RUN_TOGETHER.get(result.replace("_", ""), result)
