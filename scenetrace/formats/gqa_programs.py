@@ -11,12 +11,12 @@ from typing import Any
 from scenetrace.errors import InputError
 from scenetrace.records.program import MAX_STEPS, Instruction, Program
 from scenetrace.records.program import Operation as Op
-from scenetrace.records.words import content_words, normalise, stem
+from scenetrace.records.words import content_words, normalise, singular, stem
 
 # The other wordings that GQA's question engine uses for a program's argument.
 _PARAPHRASES = {
     "pants": "trousers", "trash can": "garbage can|garbage bin|trash bin|trashcan|waste basket",
-    "refrigerator": "fridge", "television": "tv", "faucet": "tap", "couch": "sofa",
+    "refrigerator": "fridge|freezer", "television": "tv", "faucet": "tap", "couch": "sofa",
     "airplane": "plane|aircraft|aeroplane", "phone": "telephone", "tie": "necktie", "child": "kid",
     "children": "kids", "t-shirt": "tee shirt|tshirt", "cables": "wires|cords", "cable": "wire",
     "cord": "cable|wire", "cords": "cables|wires", "donut": "doughnut", "bike": "bicycle",
@@ -26,14 +26,16 @@ _PARAPHRASES = {
     "traffic light": "traffic signal|stop light|signal light", "motorcycle": "motorbike",
     "cell phone": "mobile phone|cellphone", "computer mouse": "mouse", "palm tree": "palm",
     "remote control": "remote", "racket": "racquet", "fire hydrant": "hydrant", "man": "guy",
-    "sidewalk": "pavement", "rug": "carpet", "cyclist": "biker", "baseball bat": "bat",
+    "sidewalk": "pavement", "rug": "carpet", "cyclist": "biker|bicyclist", "baseball bat": "bat",
     "burner": "stove top", "wood": "wooden", "metal": "metallic", "small": "little",
     "large": "big", "blond": "blonde", "gray": "grey", "round": "circular", "gold": "golden",
+    "power line": "wire", "policeman": "police officer", "policemen": "police officers",
+    "drapes": "draperies", "dvds": "movies", "ottoman": "ottomen", "life jacket": "life vest",
     "middle": "center", "he": "him|his", "she": "her", "in front of": "front|before",
 }  # fmt: skip
 _GENERAL_NAMES = (
     "thing", "object", "vehicle", "animal", "furniture", "device", "appliance", "fast food", "food",
-    "fruit", "vegetable", "meat", "drink", "dessert", "clothing", "utensil", "bag", "toy", "person",
+    "fruit", "vegetable", "meat", "drink", "dessert", "clothing", "utensil", "bag", "toy", "container", "person",
 )  # fmt: skip
 _KINDS = {"hposition": "side", "vposition": "half", "type": "name"}
 _JOINS = (Op.AND, Op.OR, Op.SAME, Op.DIFFERENT, Op.COMMON, Op.COMPARE)
@@ -57,14 +59,21 @@ class _Wording:
 
     def find(self, phrase: str) -> tuple[int, str] | None:
         """Where the question says `phrase`, and how it spells it there."""
-        for form in (phrase, *_PARAPHRASES.get(phrase, "").split("|")):
+        for form in (
+            phrase,
+            *_PARAPHRASES.get(phrase, _PARAPHRASES.get(singular(phrase), "")).split("|"),
+        ):
             if form and (exact := re.search(rf"\b{re.escape(form)}\b", self.text)):
                 return exact.start(), form
             wanted = "".join(stem(word) for word in re.findall(r"\w+", form))
-            joined = stem(re.sub(r"\W", "", form))
+            joined = singular(re.sub(r"\W", "", form))
             for first in range(len(self._words) if wanted else 0):
                 for last in range(first, min(first + 5, len(self._words))):
-                    if "".join(self._stems[first : last + 1]) in (wanted, joined):
+                    letters = "".join(word[0] for word in self._words[first : last + 1])
+                    if (
+                        "".join(self._stems[first : last + 1]) == wanted
+                        or singular(letters) == joined
+                    ):
                         start, end = self._words[first].start(), self._words[last].end()
                         return start, self.text[start:end]
         return None

@@ -1,0 +1,75 @@
+"""The steps that find objects: select, filter and relate.
+
+A step that the question presupposes falls back on looser matches when it finds nothing. A step
+that the question is `testing` ("Is there a…?", "How many…?") does not.
+"""
+
+from dataclasses import replace
+
+from scenetrace.models.exact import facts, grading
+from scenetrace.models.exact.names import ANYTHING
+from scenetrace.models.exact.state import UNRECORDED, Branch, Found, Match
+from scenetrace.models.exact.world import World
+from scenetrace.records.program import Instruction
+from scenetrace.records.program import Operation as Op
+
+
+def select(world: World, step: Instruction, testing: bool) -> Branch:
+    names = world.names.strict(step.name)
+    if not names and not testing:
+        names = world.names.loose(step.name)
+    found = world.ranked(Found(world.items[id], *match[:3]) for id, match in names.items())
+    return Branch(step, found, found)
+
+
+def narrow(world: World, step: Instruction, branch: Branch, testing: bool) -> Branch:
+    attributes = world.attributes
+    kept = []
+    if step.operation is Op.FILTER_MOST:
+        kept = grading.most(world, branch.found, step.value)
+    elif step.operation is Op.FILTER_FACT:
+        kept = facts.having(world, branch.found, step, testing)
+    elif step.operation is Op.FILTER:
+        kept = [f.then(fit) for f in branch.found if (fit := attributes.has(f.item, step.value))]
+    else:
+        for each in branch.found:
+            if not attributes.has(each.item, step.value):
+                rival = attributes.rival(each.item, step.value)
+                kept.append(each.then(rival or Match(1.0, (), (UNRECORDED,))))
+    filters = (*branch.filters, step)
+    return Branch(branch.head, world.ranked(kept), branch.named, branch.anchor, filters)
+
+
+def relate(world: World, step: Instruction, anchor: Branch, testing: bool) -> Branch:
+    subjects = step.operation in (Op.RELATE_SUBJECT, Op.VERIFY_SUBJECT)
+    relations, names = world.relations, world.names.strict(step.name)
+    if step.name in ANYTHING and not testing:
+        # Of a person one asks "who".
+        names = names | {id: Match(0.3) for id in world.names.strict("person")}
+    query = anchor.found, step.value, subjects
+    found = relations.recorded(*query, names)
+    if not found and testing:
+        found = relations.measured(*query, names)
+    elif not found and anchor.found:
+        wider = world.names.loose(step.name) | names
+        found = (
+            relations.recorded(*query, wider, loose=True)
+            or relations.measured(*query, names or wider)
+            or relations.touching(*query, names or wider)
+        )
+    found = world.ranked(found)
+    return Branch(step, found, found, anchor)
+
+
+def relate_same(world: World, step: Instruction, anchor: Branch) -> Branch:
+    found = []
+    referents = {each.item.id for each in anchor.values}
+    for value in anchor.values:
+        for id, name in world.names.strict(step.name).items():
+            item = world.items[id]
+            for own in world.attributes.values(item, anchor.kind) if id not in referents else ():
+                if fit := world.attributes.fits(own.label, value.concept):
+                    edges = name.edges + own.edges + fit.edges
+                    found.append(value.then(Match(name.cost + fit.cost, edges, name.doubts), item))
+    found = world.ranked(found)
+    return Branch(replace(step, value=""), found, found, anchor)

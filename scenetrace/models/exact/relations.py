@@ -1,0 +1,185 @@
+"""Which objects stand in a relation to another."""
+
+from collections import defaultdict
+from functools import cached_property, lru_cache
+
+from scenetrace.models.exact import geometry
+from scenetrace.models.exact.attributes import is_synonym
+from scenetrace.models.exact.names import Matches
+from scenetrace.models.exact.spelling import adjectives, one_edit
+from scenetrace.models.exact.state import GEOMETRY, LOOSE_RELATION, TYPO, Found, Match, Placement
+from scenetrace.records.knowledge import Knowledge, Path
+from scenetrace.records.scene import Relation, Scene, SceneObject
+from scenetrace.records.words import phrase_key
+
+Key = tuple[str, ...]
+
+# The spatial relations that the executor itself understands, as the trace words them.
+WORDING = {
+    "left": "to the left of", "right": "to the right of", "above": "above", "below": "below",
+    "front": "in front of", "behind": "behind", "near": "near", "on": "on", "in": "in",
+}  # fmt: skip
+OPPOSITE = {
+    "left": "right", "right": "left", "above": "below", "below": "above",
+    "front": "behind", "behind": "front",
+}  # fmt: skip
+_FROM_BOXES = ("left", "right", "above", "below", "near")
+LOOSE = 2.0
+
+
+@lru_cache(maxsize=65536)
+def predicate_key(predicate: str) -> Key:
+    """Equal for "left of", "on the left side of" and "to the left of"."""
+    words = phrase_key(predicate)
+    for side in ("left", "right"):
+        if side in words and set(words) <= {side, "on", "at", "side", "hand"}:
+            return (side,)
+    return phrase_key("in front of") if words == ("front",) else words
+
+
+class Relations:
+    def __init__(self, scene: Scene, knowledge: Knowledge, items: dict[str, SceneObject]) -> None:
+        self._scene = scene
+        self._knowledge = knowledge
+        self._items = items
+        self._meanings: dict[str, dict[Key, Path]] = {}
+        self._fits: dict[tuple[str, str], Match | None] = {}
+
+    @cached_property
+    def _edges(self) -> dict[tuple[str, bool], dict[str, list[Relation]]]:
+        """By object id, whether the other end is the subject, and predicate."""
+        edges: dict[tuple[str, bool], dict[str, list[Relation]]] = defaultdict(dict)
+        for relation in self._scene.relations:
+            ends = relation.subject, relation.object
+            if ends[0] != ends[1] and ends[0] in self._items and ends[1] in self._items:
+                edges[ends[1], True].setdefault(relation.predicate, []).append(relation)
+                edges[ends[0], False].setdefault(relation.predicate, []).append(relation)
+        return edges
+
+    def meanings(self, predicate: str) -> dict[Key, Path]:
+        """What `predicate` implies: "sitting on" is a way to be "on", and a way to be "sitting"."""
+        if predicate not in self._meanings:
+            own = predicate_key(predicate)
+            found: dict[Key, Path] = {own: ()}
+            categories = self._knowledge.categories(predicate)
+            # The last word of "in front of" says nothing, so the compound rule does not apply.
+            if any(
+                path and predicate in (path[0].head, path[0].tail) for path in categories.values()
+            ):
+                for name, path in categories.items():
+                    found.setdefault(predicate_key(name), path)
+            if len(own) > 1 and own[0] not in ("on", "in", "at"):
+                found.setdefault(own[1:], ())
+                if predicate.partition(" ")[0].endswith("ing") and own[1] in ("on", "onto"):
+                    found.setdefault(own[:1], ())
+            self._meanings[predicate] = found
+        return self._meanings[predicate]
+
+    def direction(self, predicate: str) -> str:
+        """The key of `WORDING` that `predicate` comes down to, if any."""
+        meanings = self.meanings(predicate)
+        named = {predicate_key(words): name for name, words in WORDING.items()}
+        return next((named[meaning] for meaning in meanings if meaning in named), "")
+
+    def fits(self, recorded: str, asked: str) -> Match | None:
+        """A cost of `LOOSE` or more says that the two are only akin."""
+        if (recorded, asked) not in self._fits:
+            self._fits[recorded, asked] = self._fit(recorded, asked)
+        return self._fits[recorded, asked]
+
+    def _fit(self, recorded: str, asked: str) -> Match | None:
+        wanted, have = predicate_key(asked), self.meanings(recorded)
+        if wanted == predicate_key(recorded):
+            return Match()
+        if wanted in have:
+            return Match(0.8 if have[wanted] and is_synonym(have[wanted]) else 1.0, have[wanted])
+        implied = self.meanings(asked)
+        if shared := [meaning for meaning in implied if meaning in have]:
+            paths = dict.fromkeys(implied[shared[0]] + have[shared[0]])
+            return Match(LOOSE, tuple(paths), (LOOSE_RELATION,))
+        if len(asked) > 4 and not any(implied.values()) and one_edit(asked, recorded):
+            return Match(1.0, (), (TYPO,))
+        if wanted and wanted[0] not in ("on", "in", "at") and wanted[:1] == next(iter(have))[:1]:
+            return Match(LOOSE + 0.2, (), (LOOSE_RELATION,))
+        return None
+
+    def recorded(
+        self, anchors: list[Found], asked: str, subjects: bool, names: Matches, loose: bool = False
+    ) -> list[Found]:
+        """The named objects that the scene relates to an anchor; `subjects` says at which end."""
+        direction = self.direction(asked)
+        converse = WORDING.get("near" if direction == "near" else OPPOSITE.get(direction, ""))
+        plain = direction and is_synonym(self.meanings(asked)[predicate_key(WORDING[direction])])
+        readings = [(subjects, asked, 0.0)]
+        if converse and (plain or loose):
+            readings.append((not subjects, converse, 1.0))
+        if direction == "below" and (plain or loose):
+            readings.append((not subjects, "on", 1.5))
+        found = []
+        for anchor in anchors:
+            for end, words, extra in readings:
+                for predicate, relations in self._edges.get((anchor.item.id, end), {}).items():
+                    fit = self.fits(predicate, words)
+                    if fit is None or (fit.cost >= LOOSE and not loose):
+                        continue
+                    for relation in relations:
+                        other = relation.subject if end else relation.object
+                        if name := names.get(other):
+                            cost = anchor.cost + name.cost + fit.cost + extra
+                            edges = (relation, *fit.edges, *name.edges)
+                            doubts = fit.doubts + name.doubts
+                            found.append(Found(self._items[other], cost, edges, doubts, anchor))
+        return found
+
+    def measured(
+        self, anchors: list[Found], asked: str, subjects: bool, names: Matches
+    ) -> list[Found]:
+        """The named objects whose boxes stand in the relation, the closest first."""
+        direction = self.direction(asked)
+        forms, sign = adjectives(asked)
+        measure = next(filter(None, map(geometry.MEASURES.get, forms)), None)
+        if not asked.endswith(" than"):
+            measure = None
+        if direction not in _FROM_BOXES and not measure:
+            return []
+        found = []
+        for anchor in anchors:
+            for id, name in names.items():
+                item = self._items[id]
+                head, tail = (item, anchor.item) if subjects else (anchor.item, item)
+                if head is tail or not head.box or not tail.box:
+                    continue
+                if measure:
+                    holds = sign * (measure(head.box) - measure(tail.box)) > 0
+                else:
+                    holds = geometry.placed(head.box, direction, tail.box)
+                if holds:
+                    edge = Placement(head.id, WORDING.get(direction, asked), tail.id)
+                    cost = LOOSE + name.cost + geometry.distance(head.box, tail.box)
+                    match = Match(cost, (edge, *name.edges), (GEOMETRY, *name.doubts))
+                    found.append(anchor.then(match, item))
+        return found
+
+    def touching(
+        self, anchors: list[Found], asked: str, subjects: bool, names: Matches
+    ) -> list[Found]:
+        """The one named object whose box overlaps an anchor's, if there is only one."""
+        direction = self.direction(asked)
+        if direction in ("left", "right"):
+            return []
+        opposite = WORDING.get(OPPOSITE.get(direction, ""))
+        denied = self.recorded(anchors, opposite, subjects, names) if opposite else []
+        found = []
+        for anchor in anchors:
+            for id, name in names.items():
+                item = self._items[id]
+                head, tail = (item, anchor.item) if subjects else (anchor.item, item)
+                if head is tail or not head.box or not tail.box:
+                    continue
+                if direction in ("on", "in") and head.box.area > tail.box.area:
+                    continue
+                if geometry.overlap(head.box, tail.box) > 0.2:
+                    edges = (Placement(head.id, "overlapping", tail.id), *name.edges)
+                    doubts = (GEOMETRY, LOOSE_RELATION, *name.doubts)
+                    found.append(anchor.then(Match(LOOSE + name.cost, edges, doubts), item))
+        return found if not denied and len({each.item.id for each in found}) == 1 else []
