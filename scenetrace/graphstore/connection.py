@@ -1,0 +1,102 @@
+"""Sessions and transactions, with the driver's errors turned into ours."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Concatenate, ParamSpec, TypeVar
+
+from neo4j import READ_ACCESS, GraphDatabase, ManagedTransaction, Session
+from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+
+from scenetrace.errors import DatabaseError, InputError
+from scenetrace.graphstore.server import LocalServer
+from scenetrace.graphstore.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Without a handler, Python prints the driver's warnings about retries to stderr.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class Connection:
+    """A pool of connections to the server that `settings` names, or to the private one."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.private = not settings.uri
+        uri, username, password = settings.uri, settings.username, settings.password
+        self._database = settings.database
+        self._login_advice = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+        self._down_advice = "Start it, correct NEO4J_URI, or unset that to use a private server."
+        if self.private:
+            status = LocalServer(settings).start()
+            uri, username, self._database = status.uri, status.username, "neo4j"
+            try:
+                password = status.password_file.read_text("utf-8").strip()
+            except OSError as error:
+                raise DatabaseError(f"Cannot read the private Neo4j's password: {error}") from error
+            self._login_advice = f"{status.password_file} must hold its password."
+            self._down_advice = "Run `scenetrace db start`, or set NEO4J_URI to another server."
+        self._uri = uri or ""
+        try:
+            self._driver = GraphDatabase.driver(
+                self._uri,
+                auth=None if password is None else (username, password),
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+                connection_timeout=10,
+                initial_retry_delay=0.05,
+                max_transaction_retry_time=15,
+            )
+        except (DriverError, ValueError) as error:
+            raise DatabaseError(
+                f"NEO4J_URI must look like bolt://host:7687 or neo4j+s://host. {error}"
+            ) from error
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """A session whose unmanaged transactions can only read, and are not retried."""
+        try:
+            with self._driver.session(
+                database=self._database,
+                default_access_mode=READ_ACCESS,
+                # In a cluster, a read must see this store's earlier writes.
+                bookmark_manager=self._driver.execute_query_bookmark_manager,
+            ) as session:
+                yield session
+        except AuthError as error:
+            raise DatabaseError(
+                f"Neo4j at {self._uri} refused the user name or password. {self._login_advice}"
+            ) from error
+        except (ServiceUnavailable, SessionExpired) as error:
+            raise DatabaseError(
+                f"Cannot reach Neo4j at {self._uri}. {self._down_advice}"
+            ) from error
+        except Neo4jError as error:
+            raise DatabaseError(f"Neo4j at {self._uri} reported: {error.message}") from error
+        except DriverError as error:
+            raise DatabaseError(f"Cannot use Neo4j at {self._uri}: {error}") from error
+        except UnicodeEncodeError as error:
+            raise InputError(f"{error.object[:80]!r} is not valid Unicode text.") from error
+
+    def read(
+        self,
+        work: Callable[Concatenate[ManagedTransaction, P], T],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        with self.session() as session:
+            return session.execute_read(work, *args, **kwargs)
+
+    def write(
+        self,
+        work: Callable[Concatenate[ManagedTransaction, P], T],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """Run `work` in one transaction, again after a deadlock or a lost connection."""
+        with self.session() as session:
+            return session.execute_write(work, *args, **kwargs)

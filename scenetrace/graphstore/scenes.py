@@ -1,0 +1,203 @@
+"""Scenes as immutable versions: writing them, and reading the current ones back."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from neo4j import ManagedTransaction
+
+from scenetrace.errors import InputError
+from scenetrace.graphstore import schema
+from scenetrace.graphstore.facts import check_name, merge_concepts
+from scenetrace.records.fact import concept_uri
+from scenetrace.records.scene import Box, Relation, Scene, SceneObject
+from scenetrace.records.subgraph import object_id, relation_id
+from scenetrace.records.words import singular
+
+_CURRENT = """
+UNWIND $ids AS id
+MATCH (s:Scene {id: id}) WHERE s.current
+RETURN id, [s.version, s.content_hash]
+"""
+# A trace's writer locks its scene too, so no trace slips in between these two statements.
+_RETIRE = """
+UNWIND $ids AS id
+MATCH (s:Scene {id: id}) WHERE s.current
+SET s.current = false
+RETURN elementId(s)
+"""
+_MARK_STALE = """
+UNWIND $scenes AS scene
+MATCH (t:Trace)-[:ABOUT]->(s) WHERE elementId(s) = scene
+SET t.stale = true
+"""
+_CREATE = """
+UNWIND $scenes AS row
+CREATE (s:Scene) SET s = row.scene
+FOREACH (caption IN row.captions |
+  CREATE (s)-[:HAS_CAPTION]->(:Caption {index: caption[0], text: caption[1]}))
+WITH s, row
+UNWIND row.objects AS item
+MATCH (c) WHERE elementId(c) = item[0]
+CREATE (s)-[:HAS_OBJECT]->(o:Object)-[:DENOTES]->(c) SET o = item[1]
+RETURN collect([item[1].id, elementId(o)])
+"""
+_RELATE = """
+UNWIND $rows AS row
+MATCH (a) WHERE elementId(a) = row[0]
+MATCH (b) WHERE elementId(b) = row[1]
+CREATE (a)-[:RELATES {id: row[2], index: row[3], predicate: row[4], score: row[5]}]->(b)
+"""
+# The highest version is the current one, even to a reader that runs during the switch.
+_READ = """
+UNWIND $ids AS id
+CALL (id) { MATCH (s:Scene {id: id}) RETURN s ORDER BY s.version DESC LIMIT 1 }
+RETURN collect([
+  properties(s),
+  [(s)-[:HAS_OBJECT]->(o) |
+    [o.index, o.source_id, o.name, o.attributes, [o.x, o.y, o.w, o.h], o.score]],
+  [(s)-[:HAS_OBJECT]->(a)-[r:RELATES]->(b) |
+    [r.index, a.source_id, r.predicate, b.source_id, r.score]],
+  [(s)-[:HAS_CAPTION]->(c) | [c.index, c.text]]
+]), head(COLLECT { MATCH (state:ScenetraceSchema) RETURN state.swept })
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class SceneWrite:
+    scene_id: str
+    version: int
+    status: Literal["new", "changed", "unchanged"]
+
+
+def check(scene: Scene) -> None:
+    check_name(scene.id, "A scene's id")
+    ids: set[str] = set()
+    for item in scene.objects:
+        check_name(item.name, f"The name of object {item.id!r} in scene {scene.id!r}")
+        if item.id in ids:
+            raise InputError(f"Scene {scene.id!r} has two objects with the id {item.id!r}.")
+        ids.add(item.id)
+    for relation in scene.relations:
+        if missing := {relation.subject, relation.object} - ids:
+            raise InputError(
+                f"Scene {scene.id!r} has a relation to object {min(missing)!r}, "
+                "which does not exist."
+            )
+
+
+def content_hash(scene: Scene) -> str:
+    """Equal for equal scenes, whether a number is written 10 or 10.0."""
+    content = (
+        [_number(scene.width), _number(scene.height), scene.location, scene.weather],
+        [(o.id, o.name, o.attributes, _box(o), float(o.score)) for o in scene.objects],
+        [(r.subject, r.predicate, r.object, float(r.score)) for r in scene.relations],
+        scene.captions,
+    )
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def write(tx: ManagedTransaction, scenes: Sequence[Scene]) -> list[SceneWrite]:
+    schema.lock(tx)
+    latest = dict(tx.run(_CURRENT, ids=list({scene.id for scene in scenes})).values())
+    writes, fresh = [], []
+    for scene in scenes:
+        version, known = latest.get(scene.id, (0, None))
+        digest = content_hash(scene)
+        if digest == known:
+            writes.append(SceneWrite(scene.id, version, "unchanged"))
+            continue
+        latest[scene.id] = version + 1, digest
+        writes.append(SceneWrite(scene.id, version + 1, "changed" if version else "new"))
+        fresh.append((scene, version + 1, digest))
+    if changed := sorted({done.scene_id for done in writes if done.status == "changed"}):
+        tx.run(_MARK_STALE, scenes=tx.run(_RETIRE, ids=changed).value()).consume()
+    if not fresh:
+        return writes
+    names = {singular(item.name) for scene, _, _ in fresh for item in scene.objects}
+    concepts = merge_concepts(tx, [(concept_uri(name), name, "en") for name in names])
+    rows = [
+        _row(scene, version, digest, version == latest[scene.id][0], concepts)
+        for scene, version, digest in fresh
+    ]
+    nodes = dict(tx.run(_CREATE, scenes=rows).value()[0])
+    relations = [
+        (
+            nodes[object_id(scene.id, version, relation.subject)],
+            nodes[object_id(scene.id, version, relation.object)],
+            relation_id(scene.id, version, relation),
+            index,
+            relation.predicate,
+            float(relation.score),
+        )
+        for scene, version, _ in fresh
+        for index, relation in enumerate(scene.relations)
+    ]
+    if relations:
+        tx.run(_RELATE, rows=relations).consume()
+    return writes
+
+
+def read(tx: ManagedTransaction, ids: Iterable[str]) -> tuple[dict[str, tuple[Scene, int]], int]:
+    """The current scene and version of each id that exists, and the store's swept revision."""
+    rows, swept = tx.run(_READ, ids=list(ids)).values()[0]
+    found = {}
+    for node, objects, relations, captions in rows:
+        scene = Scene(
+            id=node["id"],
+            objects=tuple(
+                SceneObject(id_, name, tuple(attributes), None if None in box else Box(*box), score)
+                for _, id_, name, attributes, box, score in sorted(objects)
+            ),
+            relations=tuple(Relation(*row[1:]) for row in sorted(relations)),
+            width=node.get("width"),
+            height=node.get("height"),
+            location=node.get("location"),
+            weather=node.get("weather"),
+            captions=tuple(text for _, text in sorted(captions)),
+        )
+        found[scene.id] = scene, node["version"]
+    return found, swept
+
+
+def _row(
+    scene: Scene, version: int, digest: str, current: bool, concepts: dict[str, str]
+) -> dict[str, Any]:
+    return {
+        "scene": {
+            "id": scene.id,
+            "version": version,
+            "current": current,
+            "content_hash": digest,
+            "width": _number(scene.width),
+            "height": _number(scene.height),
+            "location": scene.location,
+            "weather": scene.weather,
+        },
+        "captions": list(enumerate(scene.captions)),
+        "objects": [
+            (
+                concepts[concept_uri(singular(item.name))],
+                {
+                    "id": object_id(scene.id, version, item.id),
+                    "index": index,
+                    "source_id": item.id,
+                    "name": item.name,
+                    "attributes": item.attributes,
+                    "score": float(item.score),
+                    **_box(item),
+                },
+            )
+            for index, item in enumerate(scene.objects)
+        ],
+    }
+
+
+def _box(item: SceneObject) -> dict[str, float]:
+    return dict(zip("xywh", map(float, item.box), strict=True)) if item.box else {}
+
+
+def _number(value: float | None) -> float | None:
+    return None if value is None else float(value)
