@@ -25,7 +25,10 @@ def concept_node(name: str) -> Node:
 
 
 def fact_hop(fact: Fact) -> Hop:
-    head, tail = Node("concept", fact.head_uri, fact.head), Node("concept", fact.tail_uri, fact.tail)
+    head, tail = (
+        Node("concept", fact.head_uri, fact.head),
+        Node("concept", fact.tail_uri, fact.tail),
+    )
     return Hop(fact.id, "commonsense", head, fact.relation, tail)
 
 

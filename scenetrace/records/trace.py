@@ -58,8 +58,8 @@ class Grading:
 
     run: str
     question_type: str | None
-    gold_answer: str
-    correct: bool
+    gold_answer: str | None
+    correct: bool | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,7 +28,8 @@ _ALWAYS_PLURAL = frozenset(
 _SINGULAR_IN_S = frozenset(
     ("lens", "canvas", "christmas", "adidas", "indoors", "outdoors", "species", "thermos")
 )
-_LINKING = frozenset(("a", "an", "the", "to", "of", "is", "are"))
+_ARTICLES = frozenset(("a", "an", "the"))
+_LINKING = _ARTICLES | {"to", "of", "is", "are"}
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 
@@ -109,3 +110,12 @@ def spellings(label: str) -> tuple[str, ...]:
 def head_noun(label: str) -> str:
     """The last word in the singular: "pallet jacks" gives "jack"."""
     return singular(label).rpartition(" ")[2]
+
+
+def same_answer(first: str, second: str) -> bool:
+    """Equal but for case, punctuation, articles and plural endings."""
+    one, two = (
+        [singular(word) for word in tokens(text) if word[0].isalnum() and word not in _ARTICLES]
+        for text in (first, second)
+    )
+    return one == two

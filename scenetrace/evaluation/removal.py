@@ -1,0 +1,68 @@
+"""Scenes with something taken out, for ablations and for checking what a trace cites."""
+
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from scenetrace.answering.answerer import Answerer, Case
+from scenetrace.evaluation.scores import share
+from scenetrace.records.trace import UNKNOWN, Trace
+from scenetrace.records.words import same_answer
+
+
+def without(
+    case: Case, *, attributes: bool = False, relations: bool = False, objects: Collection[str] = ()
+) -> Case:
+    """`objects` are ids in the store. Their relations go with them."""
+    graph = case.subgraph
+    kept = [item for item in graph.scene.objects if graph.node(item).id not in objects]
+    ids = {item.id for item in kept}
+    links = () if relations else graph.scene.relations
+    scene = replace(
+        graph.scene,
+        objects=tuple(replace(item, attributes=()) if attributes else item for item in kept),
+        relations=tuple(link for link in links if link.subject in ids and link.object in ids),
+    )
+    return replace(case, subgraph=replace(graph, scene=scene))
+
+
+def cited_objects(trace: Trace) -> set[str]:
+    """Each step's top object, and the objects on supporting hops."""
+    nodes = [step.attended[0].node for step in trace.steps if step.attended]
+    hops = [hop for step in trace.steps for hop in step.hops if hop.supporting]
+    nodes += [node for hop in hops for node in (hop.head, hop.tail)]
+    return {node.id for node in nodes if node.kind == "object"}
+
+
+class Faithfulness:
+    """Asks again without the cited objects, and without as many others chosen at random."""
+
+    def __init__(self, answerer: Answerer, reasoner: str) -> None:
+        self._answerer, self._reasoner = answerer, reasoner
+        self._rng = random.Random(0)
+        self._answers: dict[str, list[tuple[str, str]]] = {"cited": [], "others": []}
+
+    def add(self, answered: Sequence[tuple[Case, Trace]]) -> None:
+        """Only open questions count: removing things cannot turn a "no" into a "yes"."""
+        pairs = [(case, t) for case, t in answered if t.answer not in ("yes", "no", UNKNOWN)]
+        altered: dict[str, list[Case]] = {"cited": [], "others": []}
+        for case, trace in pairs:
+            cited, graph = cited_objects(trace), case.subgraph
+            others = sorted({graph.node(item).id for item in graph.scene.objects} - cited)
+            chosen = self._rng.sample(others, min(len(cited), len(others)))
+            altered["cited"].append(without(case, objects=cited))
+            altered["others"].append(without(case, objects=chosen))
+        for name, cases in altered.items():
+            again = zip(pairs, self._answerer.reason(cases, self._reasoner), strict=True)
+            self._answers[name] += [(old.answer, new.answer) for (_, old), new in again]
+
+    def result(self) -> dict[str, Any]:
+        return {
+            f"without_{name}_{measure}": share(flags)
+            for name, pairs in self._answers.items()
+            for measure, flags in (
+                ("changed", [not same_answer(old, new) for old, new in pairs]),
+                ("unknown", [new == UNKNOWN for _, new in pairs]),
+            )
+        }

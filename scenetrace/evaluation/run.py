@@ -1,0 +1,100 @@
+"""One evaluation: answer a question file through the store, and score it."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from scenetrace.answering.answerer import Answerer, Case, batches
+from scenetrace.errors import InputError
+from scenetrace.evaluation.masking import Masker, attribute_masker, relation_masker
+from scenetrace.evaluation.removal import Faithfulness, without
+from scenetrace.evaluation.scores import Answered, accuracy, is_right, score
+from scenetrace.records.question import Question
+from scenetrace.records.trace import Grading, Trace
+
+_ABLATIONS: dict[str, Callable[[Case], Case]] = {
+    "without-attributes": partial(without, attributes=True),
+    "without-relations": partial(without, relations=True),
+    "without-both": partial(without, attributes=True, relations=True),
+}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`predictions` are in GQA's submission format."""
+
+    report: dict[str, Any]
+    predictions: list[dict[str, str]]
+
+
+def evaluate(
+    answerer: Answerer,
+    questions: Iterable[Question],
+    reasoner: str,
+    *,
+    studies: Collection[str] = (),
+    run: str | None = None,
+    spacy_pipeline: str = "en_core_web_sm",
+) -> Evaluation:
+    """With `run`, traces are stored under that name. A study's traces are never stored."""
+    maskers: dict[str, Masker] = {}
+    if "mask-attributes" in studies:
+        maskers["mask-attributes"] = attribute_masker()
+    if "mask-relations" in studies:
+        maskers["mask-relations"] = relation_masker(spacy_pipeline)
+    faithfulness = Faithfulness(answerer, reasoner)
+    answered: list[Answered] = []
+    altered: dict[str, list[Answered]] = {name: [] for name in studies if name != "faithfulness"}
+
+    for batch in batches(questions):
+        cases = _pull(answerer, batch)
+        traces = answerer.reason(cases, reasoner)
+        if run is not None:
+            answerer.record([_graded(q, t, run) for q, t in zip(batch, traces, strict=True)])
+        answered += zip(batch, map(_slim, traces), strict=True)
+        if "faithfulness" in studies:
+            faithfulness.add(list(zip(cases, traces, strict=True)))
+        for name, results in altered.items():
+            asked = batch
+            if name in maskers:
+                changed = _pull(answerer, [replace(q, text=maskers[name](q.text)) for q in batch])
+            elif name == "reading-oracle":
+                asked = [question for question in batch if question.program]
+                changed = _pull(answerer, asked, oracle=True)
+            else:
+                changed = list(map(_ABLATIONS[name], cases))
+            results += zip(asked, map(_slim, answerer.reason(changed, reasoner)), strict=True)
+
+    if not answered:
+        raise InputError("The file holds no questions.")
+    by_study = {name: accuracy(results) for name, results in altered.items()}
+    if "faithfulness" in studies:
+        by_study["faithfulness"] = faithfulness.result()
+    heading = {"reasoner": reasoner, "model_version": answered[0][1].model_version}
+    return Evaluation(
+        heading | {"questions": len(answered)} | score(answered) | {"studies": by_study},
+        [{"questionId": question.id, "prediction": trace.answer} for question, trace in answered],
+    )
+
+
+def _pull(answerer: Answerer, questions: Sequence[Question], *, oracle: bool = False) -> list[Case]:
+    """A score over only some of the questions would mislead, so any refusal ends the run."""
+    cases = []
+    for question, case in zip(questions, answerer.pull(questions, oracle=oracle), strict=True):
+        if isinstance(case, InputError):
+            raise type(case)(f"Question {question.id}: {case}")
+        cases.append(case)
+    return cases
+
+
+def _graded(question: Question, trace: Trace, run: str) -> Trace:
+    correct = None if question.answer is None else is_right(question, trace)
+    grading = Grading(run, question.type, question.answer, correct)
+    return replace(trace, question_id=question.id, grading=grading)
+
+
+def _slim(trace: Trace) -> Trace:
+    """No more than scoring needs, since every trace of the run stays in memory."""
+    steps = tuple(replace(step, attended=step.attended[:1], hops=()) for step in trace.steps)
+    return replace(trace, steps=steps, revisions={})

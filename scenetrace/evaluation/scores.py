@@ -1,0 +1,91 @@
+"""Measures of a set of traces against their questions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean
+from typing import Any
+
+from scenetrace.records.program import Operation
+from scenetrace.records.question import Question
+from scenetrace.records.subgraph import object_id
+from scenetrace.records.trace import UNKNOWN, Trace
+from scenetrace.records.words import same_answer, tokens
+
+Answered = tuple[Question, Trace]
+
+_BINS = 10
+
+
+def is_right(question: Question, trace: Trace) -> bool:
+    return question.answer is not None and same_answer(trace.answer, question.answer)
+
+
+def same_sentence(first: str, second: str) -> bool:
+    """Equal but for case and punctuation."""
+    one, two = ([word for word in tokens(text) if word[0].isalnum()] for text in (first, second))
+    return one == two
+
+
+def share(flags: Sequence[bool]) -> dict[str, Any]:
+    return {"value": round(fmean(flags), 4) if flags else None, "of": len(flags)}
+
+
+def grounded_steps(question: Question, trace: Trace) -> list[bool]:
+    """For each true step that names objects: is the top node of the trace's step one of them?
+
+    Steps are paired by position, so a wrong parse counts against the trace.
+    """
+    results = []
+    for index, named in enumerate(question.step_objects):
+        if named and question.program and question.program[index].operation is not Operation.SCENE:
+            ids = {object_id(trace.scene_id, trace.scene_version, source) for source in named}
+            attended = trace.steps[index].attended if index < len(trace.steps) else ()
+            results.append(bool(attended) and attended[0].node.id in ids)
+    return results
+
+
+def calibration_error(rated: Sequence[tuple[float, bool]]) -> float | None:
+    """The expected gap between confidence and accuracy, over ten bins of equal width."""
+    gaps: dict[int, float] = defaultdict(float)
+    for confidence, right in rated:
+        gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - right
+    return round(sum(map(abs, gaps.values())) / len(rated), 4) if rated else None
+
+
+def auroc(rated: Sequence[tuple[float, bool]]) -> float | None:
+    """The chance that a right answer is more confident than a wrong one; a tie counts half."""
+    wins, right, wrong = 0.0, 0, 0
+    for _, group in groupby(sorted(rated), key=lambda pair: pair[0]):
+        flags = [flag for _, flag in group]
+        new_right, new_wrong = sum(flags), len(flags) - sum(flags)
+        wins += new_right * (wrong + new_wrong / 2)
+        right, wrong = right + new_right, wrong + new_wrong
+    return round(wins / (right * wrong), 4) if right and wrong else None
+
+
+def accuracy(answered: Sequence[Answered]) -> dict[str, Any]:
+    sentences = [same_sentence(t.full_answer, q.full_answer) for q, t in answered if q.full_answer]
+    return {
+        "short_accuracy": share([is_right(q, t) for q, t in answered if q.answer is not None]),
+        "full_accuracy": share(sentences),
+    }
+
+
+def score(answered: Sequence[Answered]) -> dict[str, Any]:
+    """Each measure is taken over the questions that have what it needs."""
+    graded = [(q, t) for q, t in answered if q.answer is not None]
+    rated = [(t.confidence, is_right(q, t)) for q, t in graded]
+    committed = [(t.confidence, is_right(q, t)) for q, t in graded if t.answer != UNKNOWN]
+    by_type: dict[str, list[bool]] = defaultdict(list)
+    for question, trace in graded:
+        if question.type:
+            by_type[question.type].append(is_right(question, trace))
+    return accuracy(answered) | {
+        "unknown": share([t.answer == UNKNOWN for _, t in answered]),
+        "step_grounding": share([flag for q, t in answered for flag in grounded_steps(q, t)]),
+        "calibration_error": calibration_error(rated),
+        "auroc": auroc(rated),
+        "auroc_without_unknown": auroc(committed),
+        "by_type": {name: share(flags) for name, flags in sorted(by_type.items())},
+    }

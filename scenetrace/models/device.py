@@ -1,0 +1,24 @@
+"""Where models run."""
+
+import torch
+
+from scenetrace.errors import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    """CUDA for "auto" when there is a GPU, else the device named."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cpu":
+        return torch.device(name)
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if (name == "cuda" and gpus) or name in gpus:
+        return torch.device(name)
+    raise InputError(f"Device {name!r} is not available: use {', '.join(['auto', 'cpu', *gpus])}.")
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    """Whether the hardware computes in bfloat16. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())

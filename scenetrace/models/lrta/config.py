@@ -1,0 +1,39 @@
+"""The sizes and closed vocabularies of one LRTA model."""
+
+from functools import cached_property
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from scenetrace.records.words import stem, tokens
+
+
+class Sizes(BaseModel):
+    """Widths are multiples of 32, the size of an attention head."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    encoder_layers: int = Field(3, ge=1, le=6)
+    read_width: int = Field(192, gt=0, multiple_of=32)
+    read_layers: int = Field(2, ge=1)
+    think_width: int = Field(96, gt=0, multiple_of=32)
+    answer_width: int = Field(128, gt=0, multiple_of=32)
+    answer_layers: int = Field(2, ge=1)
+
+
+class Vocabulary(BaseModel):
+    """What the model can say without copying it from the question or the graph.
+
+    `arguments[0]` is the empty slot and `words[0]` ends a sentence.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    arguments: tuple[str, ...]
+    answers: tuple[str, ...]
+    words: tuple[str, ...]
+
+    @cached_property
+    def by_stems(self) -> dict[tuple[str, ...], str]:
+        """The arguments that hold a participle, by their words' stems."""
+        verbs = [text for text in reversed(self.arguments) if "ing " in text + " "]
+        return {tuple(map(stem, tokens(text))): text for text in verbs}

@@ -1,0 +1,25 @@
+"""The three modules as one model."""
+
+import torch
+from torch import nn
+
+from scenetrace.models.lrta.answer import ShortAnswer
+from scenetrace.models.lrta.config import Sizes, Vocabulary
+from scenetrace.models.lrta.read import Read
+from scenetrace.models.lrta.think import Think
+from scenetrace.models.lrta.writer import SentenceWriter
+
+
+class Lrta(nn.Module):
+    def __init__(self, sizes: Sizes, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.sizes = sizes
+        self.vocabulary = vocabulary
+        self.read = Read(sizes, vocabulary.arguments)
+        self.think = Think(sizes)
+        self.answer = ShortAnswer(sizes, vocabulary.answers)
+        self.writer = SentenceWriter(sizes, vocabulary.words)
+
+    @property
+    def device(self) -> torch.device:
+        return self.read.vocabulary.device

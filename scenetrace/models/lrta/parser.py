@@ -1,0 +1,121 @@
+"""Running Read: questions in, programs and their instruction vectors out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from scenetrace.models.lexicon import lexicon
+from scenetrace.models.lrta.layers import MASKED, spelling_groups
+from scenetrace.models.lrta.model import Lrta
+from scenetrace.models.lrta.read import END, OPERATIONS, Choices, Instructions
+from scenetrace.models.lrta.spans import SPAN, Words, question_batch, span_text
+from scenetrace.records.program import MAX_STEPS, SLOTS, Instruction, Program
+from scenetrace.records.words import stem, tokens
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One question as Read understood it. `probability` is that of the whole program."""
+
+    text: str
+    words: Words
+    program: Program
+    probability: float
+    word_states: Tensor  # [Q, read_width]
+    hidden: Tensor  # [M, read_width]
+    operations: Tensor  # [M, END + 1]
+    arguments: Tensor  # [M, 4, 512]
+
+
+def instructions_of(readings: Sequence[Reading]) -> Instructions:
+    return Instructions(
+        hidden=pad_sequence([r.hidden for r in readings], batch_first=True),
+        operations=pad_sequence([r.operations for r in readings], batch_first=True),
+        arguments=pad_sequence([r.arguments for r in readings], batch_first=True),
+        lengths=torch.tensor([len(r.program) for r in readings], device=readings[0].hidden.device),
+    )
+
+
+def with_program(reading: Reading, program: Program) -> Reading:
+    """The reading oracle: `reading` with the true program in place of what Read made of it."""
+    device = reading.hidden.device
+    operations = torch.tensor([OPERATIONS.index(step.operation) for step in program])
+    arguments = lexicon().phrases([text for step in program for text in step.arguments])
+    return replace(
+        reading,
+        program=program,
+        probability=1.0,
+        hidden=reading.hidden.new_zeros(len(program), reading.hidden.size(1)),
+        operations=torch.eye(END + 1)[operations].to(device),
+        arguments=arguments.unflatten(0, (-1, len(SLOTS))).to(device),
+    )
+
+
+@torch.inference_mode()
+def parse(model: Lrta, texts: Sequence[str], questions: Sequence[Words]) -> list[Reading]:
+    """Decode greedily, one instruction at a time."""
+    read, device = model.read, model.device
+    batch = question_batch(questions, device)
+    words, mask = read.encode(batch), batch.mask
+    spellings = [_candidates(model.vocabulary.arguments, question) for question in questions]
+    size = len(model.vocabulary.arguments) + mask.size(1) * SPAN
+    groups = torch.from_numpy(np.array([spelling_groups(row, size) for row in spellings]))
+    groups = groups.to(device)[:, None, None].expand(-1, 1, len(SLOTS), -1)  # [B, 1, 4, C]
+
+    chosen = Choices(groups[:, :0, 0, 0], groups[:, :0] > 0)
+    probability = torch.ones(len(questions), device=device)
+    running = torch.ones(len(questions), dtype=torch.bool, device=device)
+    steps = []
+    for m in range(MAX_STEPS):
+        hidden = read(words, mask, chosen)[:, -1:]
+        logits = read.operation_logits(hidden)
+        if m == 0:
+            logits[..., END] = MASKED
+        operations = logits.softmax(-1)
+        p, operation = operations.max(-1)
+        probability = probability * torch.where(running, p[:, 0], 1.0)
+        running = running & (operation[:, 0] != END)
+        if not running.any():
+            break
+        slots = read.slot_logits(hidden, operation, words, mask).softmax(-1)
+        p, best = torch.zeros_like(slots).scatter_add(-1, groups, slots).max(-1)
+        probability = probability * torch.where(running, p[:, 0].prod(-1), 1.0)
+        spelt = (groups == best[..., None]) & (slots > 0.02 * p[..., None])
+        chosen = Choices(
+            torch.cat([chosen.operations, operation], 1), torch.cat([chosen.arguments, spelt], 1)
+        )
+        vectors = read.argument_vectors(slots, batch)
+        steps.append((running[:, None], best, hidden, operations, vectors))
+
+    kept, best, hidden, operations, vectors = (torch.cat(c, 1) for c in zip(*steps, strict=True))
+    readings = []
+    for row, length in enumerate(kept.sum(1).tolist()):
+        picks = zip(chosen.operations[row, :length].tolist(), best[row].tolist(), strict=False)
+        program = tuple(
+            _usual_predicates(
+                Instruction(OPERATIONS[op], *(spellings[row][i] for i in slots)), model
+            )
+            for op, slots in picks
+        )
+        states = (t[row, :length] for t in (hidden, operations, vectors))
+        question, p_program = questions[row], float(probability[row])
+        readings.append(
+            Reading(texts[row], question, program, p_program, words[row, : len(question)], *states)
+        )
+    return readings
+
+
+def _candidates(vocabulary: Sequence[str], words: Words) -> list[str]:
+    return [*vocabulary, *(span_text(words, span) for span in range(len(words) * SPAN))]
+
+
+def _usual_predicates(instruction: Instruction, model: Lrta) -> Instruction:
+    """A copied verb in the form that programs use: "holds" becomes "holding"."""
+    if not instruction.name or not instruction.value:
+        return instruction
+    usual = model.vocabulary.by_stems.get(tuple(map(stem, tokens(instruction.value))))
+    return replace(instruction, value=usual) if usual else instruction

@@ -1,0 +1,107 @@
+"""Read: a question becomes instruction vectors, which decode to a program (equation 3)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from scenetrace.models.lexicon import MEANING, SPELLING, lexicon
+from scenetrace.models.lrta.config import Sizes
+from scenetrace.models.lrta.encoder import QuestionEncoder
+from scenetrace.models.lrta.layers import MASKED, Decoder, mlp, shares
+from scenetrace.models.lrta.spans import SPAN, QuestionBatch
+from scenetrace.records.program import MAX_STEPS, SLOTS, Operation
+
+OPERATIONS = tuple(Operation)
+END = len(OPERATIONS)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Programs as tensors. A slot's candidates are the vocabulary, then the question's spans."""
+
+    operations: Tensor  # [B, M], END past a program's last step
+    arguments: Tensor  # [B, M, 4, C] booleans: the candidates that spell each slot
+
+
+@dataclass(frozen=True)
+class Instructions:
+    """What Think receives: hidden states and expectations, never text."""
+
+    hidden: Tensor  # [B, M, read_width]
+    operations: Tensor  # [B, M, END + 1], a distribution
+    arguments: Tensor  # [B, M, 4, 512], the expected lexicon vector of each slot
+    lengths: Tensor  # [B]
+
+
+class Read(nn.Module):
+    r"""[i_1, …, i_M] = Transformer(q_1, …, q_Q).
+
+    Each i_m decodes to an operation and four slots. A slot points at a span of the question, or
+    names a vocabulary entry for what the question only implies ("who" means a person).
+    """
+
+    vocabulary_x: Tensor
+
+    def __init__(self, sizes: Sizes, vocabulary: Sequence[str]) -> None:
+        super().__init__()
+        width, slots = sizes.read_width, len(SLOTS)
+        self.encoder = QuestionEncoder(sizes.encoder_layers)
+        self.project = nn.Sequential(nn.Linear(MEANING, width), nn.LayerNorm(width))
+        self.dropout = nn.Dropout(0.1)
+        self.decoder = Decoder(width, sizes.read_layers, MAX_STEPS + 1)
+        self.operation = nn.Embedding(END + 1, width)
+        self.feedback = nn.Linear(slots * width, width)
+        self.operation_head = mlp(width, width, END + 1)
+        self.slot_head = mlp(2 * width, 2 * width, slots * width)
+        self.boundaries = nn.Linear(width, 2 * width)
+        self.vocabulary = nn.Parameter(torch.randn(len(vocabulary), width) * 0.3)
+        self.register_buffer("vocabulary_x", lexicon().phrases(vocabulary), persistent=False)
+
+    def encode(self, questions: QuestionBatch) -> Tensor:
+        """Word states, [B, Q, read_width]."""
+        words: Tensor = self.dropout(self.project(self.encoder(questions)))
+        return words
+
+    def forward(self, words: Tensor, mask: Tensor, choices: Choices) -> Tensor:
+        """Equation 3: the instruction vectors of `choices` and of the step after, [B, M + 1, D]."""
+        chosen = self._mix(shares(choices.arguments), self.vocabulary, words, mean=True)
+        steps = self.operation(choices.operations) + self.feedback(chosen.flatten(2))
+        start = steps.new_zeros(len(words), 1, words.size(-1))
+        hidden: Tensor = self.decoder(torch.cat([start, steps], 1), words, mask)
+        return hidden
+
+    def operation_logits(self, hidden: Tensor) -> Tensor:
+        logits: Tensor = self.operation_head(hidden).float()
+        return logits
+
+    def slot_logits(
+        self, hidden: Tensor, operations: Tensor, words: Tensor, mask: Tensor
+    ) -> Tensor:
+        """Scores of every candidate for every slot, [B, M, 4, C]."""
+        query = self.slot_head(torch.cat([hidden, self.operation(operations)], -1))
+        query = query.unflatten(-1, (len(SLOTS), -1)) / words.size(-1) ** 0.5  # [B, M, 4, D]
+        keys = self.boundaries(words).unflatten(-1, (2, -1))  # [B, Q, 2, D]
+        scores = torch.einsum("bmsd,bqed->ebmsq", query, keys).float()
+        starts, ends = scores.masked_fill(~mask[:, None, None], MASKED)
+        ends = nn.functional.pad(ends, (0, SPAN - 1), value=MASKED).unfold(-1, SPAN, 1)
+        spans = (starts[..., None] + ends).flatten(-2)  # [B, M, 4, Q * SPAN]
+        return torch.cat([(query @ self.vocabulary.T).float(), spans], -1)
+
+    def argument_vectors(self, slots: Tensor, questions: QuestionBatch) -> Tensor:
+        """The lexicon vector expected under each slot's distribution, [B, M, 4, 512]."""
+        total = self._mix(slots, self.vocabulary_x, questions.x, mean=False).float()
+        parts = total.split([MEANING, SPELLING], -1)
+        # The floor on the norm lets an empty slot stay near zero.
+        return torch.cat([nn.functional.normalize(part, dim=-1, eps=0.15) for part in parts], -1)
+
+    def _mix(self, slots: Tensor, vocabulary: Tensor, words: Tensor, *, mean: bool) -> Tensor:
+        """Weigh `vocabulary` [V, D] and the spans of `words` [B, Q, D] by `slots` [B, M, 4, C]."""
+        position = torch.arange(words.size(1), device=words.device)
+        start = position.repeat_interleave(SPAN)[:, None]
+        extra = torch.arange(SPAN, device=words.device).repeat(len(position))[:, None]
+        covers = ((start <= position) & (position <= start + extra)).float()  # [Q * SPAN, Q]
+        named, spans = slots.split([len(vocabulary), len(covers)], -1)
+        weights = spans @ (covers / (extra + 1) if mean else covers)
+        return named @ vocabulary + torch.einsum("bmsq,bqd->bmsd", weights, words)

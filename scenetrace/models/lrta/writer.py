@@ -1,0 +1,111 @@
+"""Answer, second part: the transformer that writes the full answer (equation 8)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from scenetrace.models.lexicon import MEANING, WIDTH, lexicon
+from scenetrace.models.lrta.config import Sizes
+from scenetrace.models.lrta.layers import MASKED, Decoder, shares, spelling_groups
+from scenetrace.models.lrta.spans import QuestionBatch, Words, join
+from scenetrace.models.lrta.think import MENTIONS
+from scenetrace.records.program import MAX_STEPS
+from scenetrace.records.words import tokens
+
+MAX_TOKENS = 24
+FIXED_PHRASES = 1 + MENTIONS
+
+
+def copy_sources(phrases: Sequence[str], steps: int, words: Words) -> list[str]:
+    """What a sentence can copy: the answer, the mentions, each step's top node, the question."""
+    return [*phrases, *[""] * (FIXED_PHRASES + steps - len(phrases)), *words]
+
+
+@dataclass(frozen=True)
+class Memory:
+    states: Tensor  # [B, S, D], in the order of `copy_sources`
+    mask: Tensor  # [B, S] what can be attended
+    copyable: Tensor  # [B, S]
+
+
+class SentenceWriter(nn.Module):
+    r"""(a_1, …, a_A) = Transformer(h_1 ⊕ … ⊕ h_M).
+
+    Each token is a word of a small vocabulary or a copy of a whole source.
+    """
+
+    def __init__(self, sizes: Sizes, words: Sequence[str]) -> None:
+        super().__init__()
+        width = sizes.answer_width
+        self.words = tuple(words)
+        self.vocabulary = nn.Parameter(torch.randn(len(words), width) * 0.3)
+        self.phrase = nn.Linear(WIDTH, width)
+        self.role = nn.Parameter(torch.randn(FIXED_PHRASES + MAX_STEPS, width) * 0.3)
+        self.question = nn.Linear(sizes.read_width, width)
+        self.norm = nn.LayerNorm(width)
+        self.decoder = Decoder(width, sizes.answer_layers, MAX_TOKENS + 1)
+        self.key = nn.Linear(width, width)
+
+    def memory(
+        self,
+        phrases: Sequence[Sequence[str]],
+        steps: Tensor,
+        lengths: Tensor,
+        questions: QuestionBatch,
+        words: Tensor,
+    ) -> Memory:
+        """`steps` [B, M, D] are the history states and `words` [B, Q, read_width] Read's."""
+        count = FIXED_PHRASES + steps.size(1)
+        texts = [text for row in phrases for text in copy_sources(row, steps.size(1), ())]
+        x = lexicon().phrases(texts).to(steps.device).unflatten(0, (-1, count))
+        states = self.phrase(4 * x) + self.role[:count]
+        states = states + nn.functional.pad(steps, (0, 0, FIXED_PHRASES, 0))
+        real = torch.arange(count, device=steps.device) < FIXED_PHRASES + lengths[:, None]
+        question = self.question(words) + self.phrase(4 * questions.x)
+        return Memory(
+            states=self.norm(torch.cat([states, question], 1)),
+            mask=torch.cat([real, questions.mask], 1),
+            copyable=torch.cat([x[..., :MEANING].any(-1), questions.mask], 1),
+        )
+
+    def forward(self, memory: Memory, written: Tensor) -> Tensor:
+        """Logits [B, T + 1, C] from the candidates `written` [B, T, C] that spell each token."""
+        named, copied = shares(written).split([len(self.words), memory.states.size(1)], -1)
+        x = nn.functional.pad(named @ self.vocabulary + copied @ memory.states, (0, 0, 1, 0))
+        query = self.decoder(x, memory.states, memory.mask) * (2 / x.size(-1) ** 0.5)
+        copies = (query @ self.key(memory.states).mT).masked_fill(~memory.copyable[:, None], MASKED)
+        return torch.cat([query @ self.vocabulary.T, copies], -1).float()
+
+    def write(self, memory: Memory, sources: Sequence[Sequence[str]]) -> list[str]:
+        """Greedy decoding, adding up the candidates that spell the same text."""
+        device, size = memory.states.device, len(self.words) + memory.states.size(1)
+        texts = [[*self.words, *row] for row in sources]
+        groups = torch.tensor([spelling_groups(row, size) for row in texts], device=device)
+        written = torch.zeros(len(texts), 0, size, dtype=torch.bool, device=device)
+        real = nn.functional.pad(memory.copyable, (len(self.words), 0), value=True)
+        chosen = groups[:, :0]
+        while chosen.size(1) < MAX_TOKENS and not (chosen == 0).any(1).all():
+            p = self(memory, written)[:, -1].softmax(-1)
+            best = torch.zeros_like(p).scatter_add(1, groups, p).argmax(-1, keepdim=True)
+            written = torch.cat([written, ((groups == best) & real)[:, None]], 1)
+            chosen = torch.cat([chosen, best], 1)
+        rows = [[*row, 0][: [*row, 0].index(0)] for row in chosen.tolist()]
+        return [join([text[i] for i in row]) for text, row in zip(texts, rows, strict=True)]
+
+
+def consistent_sentence(sentence: str, answer: str, alternative: str = "") -> str:
+    """`sentence` if it states `answer` and not the `alternative`, else the bare answer."""
+    words, wanted, unwanted = (f" {' '.join(tokens(t))} " for t in (sentence, answer, alternative))
+    negative = " no " in words or " but " in words
+    if answer in ("yes", "no"):
+        agrees = words.startswith(wanted) and not (answer == "yes" and negative)
+        agrees = agrees and not (answer == "no" and " yes " in words)
+        fallback = answer
+    else:
+        agrees = wanted in words and not words.startswith((" yes ", " no "))
+        agrees = agrees and not (alternative and unwanted in words.replace(wanted, " "))
+        fallback = f"the answer is {answer}"
+    text = sentence if agrees else fallback
+    return f"{text[:1].upper()}{text[1:]}."

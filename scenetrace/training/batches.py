@@ -1,0 +1,92 @@
+"""The endless stream of training batches."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import torch
+from torch import Tensor
+from torch.utils.data import IterableDataset, get_worker_info
+
+from scenetrace.errors import InputError
+from scenetrace.models.lrta.config import Vocabulary
+from scenetrace.models.lrta.read import Choices
+from scenetrace.models.lrta.spans import QuestionBatch, question_batch
+from scenetrace.models.lrta.walk import Walk, walk_of
+from scenetrace.models.tensors import graph_batch
+from scenetrace.training import targets
+from scenetrace.training.augment import with_new_name
+from scenetrace.training.corpus import Corpus
+from scenetrace.training.examples import Example, prepare
+
+_POOL = 12
+_RENAMED_WITH_SCENE, _RENAMED_WITHOUT_SCENE = 0.05, 0.3
+_PATIENCE = 10_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    questions: QuestionBatch
+    programs: Choices
+    lengths: Tensor
+    walk: Walk
+    has_graph: Tensor
+    traversal: targets.TraversalTargets
+    answers: Tensor
+    phrases: list[list[str]]
+    sentences: Tensor
+
+
+def collate(examples: list[Example], vocabulary: Vocabulary) -> Batch:
+    cpu = torch.device("cpu")
+    return Batch(
+        questions=question_batch([example.words for example in examples], cpu),
+        programs=targets.program_targets(examples, vocabulary),
+        lengths=torch.tensor([len(example.program) for example in examples]),
+        walk=walk_of(graph_batch([example.layout for example in examples], "pyg", cpu)),
+        has_graph=torch.tensor([example.execution is not None for example in examples]),
+        traversal=targets.traversal_targets(examples),
+        answers=targets.answer_targets(examples, vocabulary),
+        phrases=[example.phrases for example in examples],
+        sentences=targets.sentence_targets(examples, vocabulary),
+    )
+
+
+def examples(corpus: Corpus, rng: random.Random) -> Iterator[Example]:
+    names = sorted({item.name for scene in corpus.scenes.values() for item in scene.objects})
+    names = [name for name in names if name.replace(" ", "").isalpha()]
+    refused = 0
+    for question in corpus.questions(rng):
+        example = prepare(question, corpus.scenes.get(question.scene_id), corpus.knowledge)
+        refused = 0 if example else refused + 1
+        if refused > _PATIENCE:
+            raise InputError("The training questions are all empty or over the size limits.")
+        if example:
+            share = _RENAMED_WITH_SCENE if example.execution else _RENAMED_WITHOUT_SCENE
+            yield with_new_name(example, names, rng) if rng.random() < share else example
+
+
+class Batches(IterableDataset[Batch]):
+    """Batches of questions of like size, which waste little work on padding."""
+
+    def __init__(
+        self, corpus: Corpus, vocabulary: Vocabulary, size: int, seed: str, process: int
+    ) -> None:
+        self._corpus, self._vocabulary = corpus, vocabulary
+        self._size, self._seed, self._process = size, seed, process
+
+    def __iter__(self) -> Iterator[Batch]:
+        worker = get_worker_info()
+        seed = f"{self._seed} {worker.id if worker else 0}"
+        stream = examples(self._corpus, random.Random(f"{seed} {self._process}"))
+        # All processes take long and short batches in step, so that none waits for another.
+        order = random.Random(seed)
+        while True:
+            pool = sorted(islice(stream, _POOL * self._size), key=_cost)
+            for index in order.sample(range(_POOL), _POOL):
+                yield collate(pool[index * self._size :][: self._size], self._vocabulary)
+
+
+def _cost(example: Example) -> float:
+    return len(example.words) + 2.5 * len(example.program)

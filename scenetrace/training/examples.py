@@ -1,0 +1,62 @@
+"""A question with everything that supervises it: program, traversal, answer and sentence."""
+
+from dataclasses import dataclass, field
+
+from scenetrace.errors import InputError
+from scenetrace.models.exact import execute, needs
+from scenetrace.models.layout import Layout, lay_out
+from scenetrace.models.lrta.spans import Words, question_words
+from scenetrace.models.lrta.think import MENTIONS
+from scenetrace.records.execution import Execution
+from scenetrace.records.knowledge import Knowledge
+from scenetrace.records.program import MAX_STEPS, Operation, Program
+from scenetrace.records.question import Question
+from scenetrace.records.scene import Scene
+from scenetrace.records.trace import UNKNOWN
+from scenetrace.records.words import same_answer, tokens
+
+
+@dataclass(frozen=True)
+class Example:
+    """Without an `execution` the layout is empty, and only Read and the writer learn from it."""
+
+    words: Words
+    program: Program
+    answer: str
+    sentence: Words
+    layout: Layout = field(default_factory=Layout)
+    execution: Execution | None = None
+
+    @property
+    def phrases(self) -> list[str]:
+        """The answer, the mentions and each step's top node, which the sentence may copy."""
+        if self.execution is None:
+            return [self.answer]
+        mentions = [node.name for node in self.execution.mentions] + [""] * MENTIONS
+        tops = [s.attended[0].node.name if s.attended else "" for s in self.execution.steps]
+        return [self.answer, *mentions[:MENTIONS], *tops]
+
+
+def prepare(question: Question, scene: Scene | None, knowledge: Knowledge) -> Example | None:
+    """The executor labels the steps, and is believed when it reaches the question's answer."""
+    program = question.program
+    if not program or len(program) > MAX_STEPS:
+        return None
+    try:
+        words = question_words(question.text)
+    except InputError:
+        return None
+    answer = question.answer or ""
+    if scene is not None and program[0].operation is not Operation.UNSUPPORTED:
+        wanted = needs(program)
+        subgraph = knowledge.subgraph(scene, wanted)
+        execution = execute(program, subgraph, question.text)
+        if not answer or same_answer(execution.answer, answer):
+            sentence = _sentence(question.full_answer or execution.full_answer, execution.answer)
+            layout = lay_out(subgraph, wanted.relations)
+            return Example(words, program, execution.answer, sentence, layout, execution)
+    return Example(words, program, answer, _sentence(question.full_answer or "", answer))
+
+
+def _sentence(text: str, answer: str) -> Words:
+    return () if answer == UNKNOWN else tuple(word for word in tokens(text) if word != ".")
