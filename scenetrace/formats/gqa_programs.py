@@ -35,7 +35,8 @@ _PARAPHRASES = {
 }  # fmt: skip
 _GENERAL_NAMES = (
     "thing", "object", "vehicle", "animal", "furniture", "device", "appliance", "fast food", "food",
-    "fruit", "vegetable", "meat", "drink", "dessert", "clothing", "utensil", "bag", "toy", "container", "person",
+    "fruit", "vegetable", "meat", "drink", "dessert", "clothing", "utensil", "bag", "toy",
+    "container", "person",
 )  # fmt: skip
 _KINDS = {"hposition": "side", "vposition": "half", "type": "name"}
 _JOINS = (Op.AND, Op.OR, Op.SAME, Op.DIFFERENT, Op.COMMON, Op.COMPARE)
@@ -131,7 +132,25 @@ def from_gqa(
         raise InputError(f"The program of {question!r} cannot be expressed: {error}") from error
     if len(steps) > MAX_STEPS:
         raise InputError(f"The program of {question!r} has more than {MAX_STEPS} steps.")
+    if _loses_its_anchor(steps, question):
+        raise InputError(f"The program of {question!r} relates a person to the same person.")
     return tuple(s.instruction for s in steps), tuple(s.objects for s in steps)
+
+
+def _loses_its_anchor(steps: list[_Step], question: str) -> bool:
+    """For "Is she left of the couch?", some gold programs name her twice and the couch never."""
+    if len(steps) != 2 or not steps[1].instruction.name:
+        return False
+    first, second = (step.instruction.name for step in steps)
+    said = re.findall(r"\w+", question.lower())
+    if second == "person" and first in ("he", "she"):
+        return "person" not in said and not {"who", "whom"} & set(said)
+    return (
+        first == second
+        and " " not in first
+        and sum(singular(w) == singular(first) for w in said) == 1
+        and "other" not in said
+    )
 
 
 class _Converter:

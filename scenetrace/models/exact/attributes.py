@@ -14,6 +14,7 @@ HALVES = ("top", "bottom")
 POSITIONS = (*SIDES, *HALVES, "middle")
 NAME_KINDS = frozenset(("name", "type", "kind", "species", "category", ""))
 _POSITION_FILLERS = frozenset(("on", "in", "at", "side", "part", "half", "hand"))
+_POSITION_WORDS = {"center": "middle", "centre": "middle"}
 _DOING = ("activity", "sport activity", "pose")
 
 
@@ -41,6 +42,7 @@ class Attributes:
         """The part of the picture that `value` names, if any."""
         if value not in self._positions:
             word = " ".join(w for w in content_words(value) if w not in _POSITION_FILLERS)
+            word = _POSITION_WORDS.get(word, word)
             known = self._knowledge.categories(value)
             self._positions[value] = next(
                 (p for p in POSITIONS if p == word or (known.get(p) and is_synonym(known[p]))), ""
@@ -92,7 +94,7 @@ class Attributes:
         path = self.is_a(label, value)
         if path is not None and is_synonym(path):
             return Match(0.02, path, label=label)
-        # "Steel" is metal, but "silver" and "orange" have a second sense, and are no metal or fruit.
+        # "Steel" is metal, but "orange" has two senses, and an orange shirt is no fruit.
         wanted = self._knowledge.categories(value)
         if path is not None and self.kinds(label) <= wanted.keys():
             return Match(0.2, path, label=label)

@@ -10,7 +10,7 @@ from scenetrace.models.exact.world import World
 from scenetrace.records.program import Instruction
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.subgraph import concept_node
-from scenetrace.records.words import singular
+from scenetrace.records.words import head_noun, singular
 
 Pair = tuple[Found, Found]
 
@@ -65,7 +65,7 @@ def common(words: Wording, step: Instruction, first: Branch, second: Branch) -> 
     own = {
         kind for f in first.found for a in f.item.attributes for kind in world.attributes.kinds(a)
     }
-    usual = ["material", "shape", "color"]
+    usual = ["material", "color", "shape"]
     shared = [
         (kind, pair)
         for kind in (*usual, *sorted(own - set(usual)))
@@ -93,13 +93,19 @@ def compare(words: Wording, step: Instruction, first: Branch, second: Branch) ->
         nouns.reverse()
     clause = f"the {nouns[0]} {be(nouns[0])} {step.value.removesuffix(' than')} than the {nouns[1]}"
     several = len(best(first.found)) > 1 or len(best(second.found)) > 1
-    verdict = answer(nouns[0], clause, winner)
+    verdict = answer(nouns[0], clause, {winner: nouns[0]})
     if several:
         rivals = grading.most(words.world, best(first.found) + best(second.found), step.value)
         losers = second if winner.parent is one else first
         verdict.ambiguous = any(rival.parent in losers.found for rival in rivals)
     verdict.support = [winner, one, other]
     return verdict
+
+
+def _type(world: World, name: str, names: set[str]) -> str:
+    """Beside a "bear", a "polar bear" is one more bear."""
+    head = head_noun(name)
+    return head if head in names and head in world.knowledge.categories(name) else singular(name)
 
 
 def all_same(words: Wording, step: Instruction, branch: Branch) -> Verdict:
@@ -109,7 +115,8 @@ def all_same(words: Wording, step: Instruction, branch: Branch) -> Verdict:
         # An object labelled only "animal" is of no other type than the dog beside it.
         asked = core(branch.head.name)
         found = [each for each in found if not _agree(world, each.item.name, asked)] or found
-        values = [each.value(Match(label=singular(each.item.name))) for each in found]
+        names = {singular(each.item.name) for each in found}
+        values = [each.value(Match(label=_type(world, each.item.name, names))) for each in found]
     else:
         values = [f.value(v) for f in found for v in world.attributes.values(f.item, kind)]
     group = many(plain_noun(branch.head.name))

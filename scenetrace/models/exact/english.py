@@ -9,14 +9,17 @@ _UNCOUNTABLE = frozenset(
     juice ketchup lettuce liquid liquor luggage makeup meat milk moss mud mustard oil paint paper
     parsley pasta pepperoni pork rain rice salt sand sauce seafood silverware smoke snow soap soda
     soup spaghetti spinach steam sugar syrup tea tofu toothpaste trash water wine wood yogurt
-    """.split()
+    """.split()  # noqa: SIM905
 )
+PARTICIPLES = {
+    "worn": "wearing", "held": "holding", "ridden": "riding", "eaten": "eating",
+    "thrown": "throwing", "driven": "driving", "drawn": "drawing", "caught": "catching",
+}  # fmt: skip
 _NOT_VERBS = frozenset(
     """about above across against along alongside among around at atop before behind below beneath
     beside between by close down from front full in inside into left made near next of off on onto
-    opposite out outside over part right stuck through to under underneath up with within worn held
-    hung kept seen drawn ridden eaten sewn thrown driven hidden written
-    """.split()
+    opposite out outside over part right stuck through to under underneath up with within hung kept
+    seen sewn hidden written""".split()  # noqa: SIM905
 )
 
 
@@ -54,7 +57,7 @@ def is_finite(predicate: str) -> bool:
     """Whether `predicate` is like "wears" or "sit on", which need no "is"."""
     verb = predicate.partition(" ")[0]
     ends = verb.endswith(("ing", "ed")) or predicate.endswith(" than")
-    return bool(verb) and not ends and verb not in _NOT_VERBS
+    return bool(verb) and not ends and verb not in _NOT_VERBS and verb not in PARTICIPLES
 
 
 def says(subject: str, predicate: str, negated: bool = False) -> str:

@@ -2,7 +2,15 @@
 
 from collections.abc import Callable
 
-from scenetrace.models.exact import comparing, existence, finding, querying, setting, verifying
+from scenetrace.models.exact import (
+    choosing,
+    comparing,
+    existence,
+    finding,
+    querying,
+    setting,
+    verifying,
+)
 from scenetrace.models.exact.spelling import clean
 from scenetrace.models.exact.state import DOUBTS, Branch, Edge, Found, Test, Verdict, unknown
 from scenetrace.models.exact.wording import Wording
@@ -26,8 +34,8 @@ _OF_ONE: dict[Op, Callable[[Wording, Instruction, Branch], Verdict]] = {
     Op.QUERY: querying.query,
     Op.LOCATE: querying.locate,
     Op.RECALL: querying.recall,
-    Op.CHOOSE: querying.choose,
-    Op.CHOOSE_RELATION: querying.choose_relation,
+    Op.CHOOSE: choosing.choose,
+    Op.CHOOSE_RELATION: choosing.choose_relation,
     Op.ALL_SAME: comparing.all_same,
     Op.NOT_ALL_SAME: comparing.all_same,
 }
@@ -140,7 +148,9 @@ class _Run:
         if branch.head.operation is Op.SCENE and operation not in (*_ABOUT_SCENE, Op.AND, Op.OR):
             raise _IllFormedError
         if operation in _FILTERS:
-            branches[-1] = finding.narrow(world, step, branch, self._testing(index))
+            around = self._program[index - 1 : index + 2 : 2]
+            beside = [each.value for each in around if each.operation is Op.FILTER]
+            branches[-1] = finding.narrow(world, step, branch, self._testing(index), beside)
         elif operation in _RELATES:
             branches[-1] = finding.relate(world, step, branch, self._testing(index))
         elif operation is Op.RELATE_SAME:

@@ -16,9 +16,9 @@ def exist(words: Wording, branch: Branch) -> Verdict:
         return yes(_there_is(words, branch, found[0]), found)
     if branch.named and branch.filters:
         return _but(words, branch)
-    if branch.anchor and branch.anchor.found and branch.head.operation is Op.RELATE_SUBJECT:
-        if verdict := _instead(words, branch, branch.anchor):
-            return verdict
+    anchor = branch.anchor if branch.head.operation is Op.RELATE_SUBJECT else None
+    if anchor and anchor.found and (verdict := _instead(words, branch, anchor)):
+        return verdict
     verdict = no(_none(words, branch), branch.anchor.found[:1] if branch.anchor else [])
     verdict.doubts = _lost_anchor(branch)
     return verdict
@@ -54,12 +54,8 @@ def _none(words: Wording, branch: Branch) -> str:
     return f"there {be(noun)} no {words.phrase(branch, noun)}"
 
 
-def _noun(words: Wording, branch: Branch, found: Found) -> str:
-    return words.subject(branch, found)
-
-
 def _there_is(words: Wording, branch: Branch, found: Found) -> str:
-    noun = _noun(words, branch, found)
+    noun = words.subject(branch, found)
     opening = f"there {be(noun)}"
     if branch.anchor:
         through = next(step for step in found.path() if step in branch.anchor.found)
@@ -97,9 +93,9 @@ def _but(words: Wording, branch: Branch) -> Verdict:
         for each in branch.named:
             check = attributes.has if step.operation is Op.FILTER_NOT else attributes.rival
             if actual := check(each.item, step.value):
-                noun = _noun(words, branch, each)
+                noun = words.subject(branch, each)
                 pronoun = "they" if is_plural(noun) else "it"
-                if pronoun == "it" and each.item.id in words.world.names.strict("person"):
+                if pronoun == "it" and each.item.id in words.world.names.members("person"):
                     genders = [gender.label for gender in attributes.values(each.item, "gender")]
                     pronoun = "she" if genders == ["female"] else "he"
                 label = step.value if step.operation is Op.FILTER_NOT else actual.label

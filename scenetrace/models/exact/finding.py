@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from scenetrace.models.exact import facts, grading
 from scenetrace.models.exact.names import ANYTHING
+from scenetrace.models.exact.relations import OPPOSITE, WORDING
 from scenetrace.models.exact.state import UNRECORDED, Branch, Found, Match
 from scenetrace.models.exact.world import World
 from scenetrace.records.program import Instruction
@@ -22,7 +23,10 @@ def select(world: World, step: Instruction, testing: bool) -> Branch:
     return Branch(step, found, found)
 
 
-def narrow(world: World, step: Instruction, branch: Branch, testing: bool) -> Branch:
+def narrow(
+    world: World, step: Instruction, branch: Branch, testing: bool, beside: list[str]
+) -> Branch:
+    """`beside` holds the values of the filters next to this one."""
     attributes = world.attributes
     kept = []
     if step.operation is Op.FILTER_MOST:
@@ -31,6 +35,9 @@ def narrow(world: World, step: Instruction, branch: Branch, testing: bool) -> Br
         kept = facts.having(world, branch.found, step, testing)
     elif step.operation is Op.FILTER:
         kept = [f.then(fit) for f in branch.found if (fit := attributes.has(f.item, step.value))]
+        kept = kept or _compound(world, step, branch)
+        if not kept and not testing:
+            kept = _one_of_two_colors(world, step, branch, beside)
     else:
         for each in branch.found:
             if not attributes.has(each.item, step.value):
@@ -40,23 +47,50 @@ def narrow(world: World, step: Instruction, branch: Branch, testing: bool) -> Br
     return Branch(branch.head, world.ranked(kept), branch.named, branch.anchor, filters)
 
 
+def _compound(world: World, step: Instruction, branch: Branch) -> list[Found]:
+    """A "tennis" "racket" is whatever the knowledge calls a tennis racket."""
+    named = world.names.members(f"{step.value} {branch.head.name}")
+    return [each.then(named[each.item.id]) for each in branch.found if each.item.id in named]
+
+
+def _one_of_two_colors(
+    world: World, step: Instruction, branch: Branch, beside: list[str]
+) -> list[Found]:
+    """A "white and brown" sheep is often recorded as only one of them."""
+    colors = [value for value in beside if "color" in world.attributes.kinds(value)]
+    if "color" not in world.attributes.kinds(step.value):
+        return []
+    return [
+        each.then(Match(1.0, (), (UNRECORDED,)))
+        for each in branch.found
+        if any(world.attributes.has(each.item, color) for color in colors)
+    ]
+
+
 def relate(world: World, step: Instruction, anchor: Branch, testing: bool) -> Branch:
     subjects = step.operation in (Op.RELATE_SUBJECT, Op.VERIFY_SUBJECT)
     relations, names = world.relations, world.names.strict(step.name)
     if step.name in ANYTHING and not testing:
         # Of a person one asks "who".
-        names = names | {id: Match(0.3) for id in world.names.strict("person")}
+        names = names | {id: Match(0.3) for id in world.names.members("person")}
     query = anchor.found, step.value, subjects
     found = relations.recorded(*query, names)
     if not found and testing:
-        found = relations.measured(*query, names)
+        opposite = WORDING.get(OPPOSITE.get(relations.direction(step.value), ""))
+        if not opposite or not relations.recorded(anchor.found, opposite, subjects, names):
+            found = relations.measured(*query, names)
     elif not found and anchor.found:
         wider = world.names.loose(step.name) | names
-        found = (
-            relations.recorded(*query, wider, loose=True)
-            or relations.measured(*query, names or wider)
-            or relations.touching(*query, names or wider)
+        found = relations.recorded(*query, wider, loose=True) or relations.measured(
+            *query, names or wider
         )
+        # "What is he riding?" must not be answered with whatever he touches.
+        if not found and step.name not in ANYTHING:
+            found = relations.linked(*query, names or wider)
+        if not found and (
+            step.name not in ANYTHING or relations.direction(step.value) in ("on", "in")
+        ):
+            found = relations.touching(*query, names or wider)
     found = world.ranked(found)
     return Branch(step, found, found, anchor)
 

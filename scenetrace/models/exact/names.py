@@ -20,9 +20,13 @@ GENDERED = {"he": "male", "him": "male", "his": "male", "she": "female", "her": 
 THEY = frozenset(("they", "them", "their"))
 PRONOUNS = MAIN | ANYONE | THEY | frozenset(GENDERED)
 
+# Words that the executor knows although no fact need start from them.
+_ROOTS = frozenset(("place", "plant", "person", "animal"))
+
 OTHER_NUMBER = 0.2
 SYNONYM = 0.4
 CATEGORY = 0.6
+NOT_MAIN = 1.5
 LOOSE = 2.0
 
 Matches = dict[str, Match]
@@ -36,6 +40,7 @@ class Names:
         self._knowledge = knowledge
         self._attributes = attributes
         self._strict: dict[str, Matches] = {}
+        self._members: dict[str, Matches] = {}
 
     @cached_property
     def _index(self) -> dict[str, list[tuple[SceneObject, str, Path]]]:
@@ -51,8 +56,14 @@ class Names:
             self._strict[name] = self._look_up(name)
         return self._strict[name]
 
+    def members(self, category: str) -> Matches:
+        """The objects of a category that the executor itself asks about, such as "place"."""
+        if category not in self._members:
+            self._members[category] = self._named(category)
+        return self._members[category]
+
     def loose(self, name: str) -> Matches:
-        """The objects that a speaker may have meant: a "player" for "man", a "bag" for "gym bag"."""
+        """What a speaker may have meant: a "player" for "man", a "bag" for "gym bag"."""
         name = core(name)
         for modifier, noun in splits(name):
             # "Red mug" must not find a blue one.
@@ -72,7 +83,7 @@ class Names:
                 found[item.id] = Match(LOOSE + (0.1 if last else 0.5), (), (LOOSE_NAME,))
             elif head_noun(item.name) == key(name) and not self._is_kind(name):
                 found[item.id] = Match(LOOSE + 0.2, (), (LOOSE_NAME,))
-            elif gender and item.id in self.strict("person") and not self._gender(item):
+            elif gender and item.id in self.members("person") and not self._gender(item):
                 found[item.id] = Match(LOOSE + 0.5, (), (LOOSE_NAME,))
         return found
 
@@ -106,12 +117,12 @@ class Names:
                 cost = OTHER_NUMBER if is_plural(item.name) != is_plural(name) else 0.0
             else:
                 cost = SYNONYM if path and is_synonym(path) else CATEGORY
-                cost += 0.1 if is_plural(item.name) != is_plural(name) else 0.0
+                cost += 0.1 if is_plural(name) and not is_plural(item.name) else 0.0
             found.setdefault(item.id, Match(cost, path))
         return found
 
     def _mistyped(self, name: str) -> Matches:
-        if any(self._knowledge.categories(name).values()):
+        if name in _ROOTS or any(self._knowledge.categories(name).values()):
             return {}
         typed = (key(name), name.replace(" ", ""))
         for known, entries in self._index.items():
@@ -147,4 +158,4 @@ class Names:
             return item.id in backdrop, -(item.box.area if item.box else 0), -item.score
 
         ranked = sorted(self._scene.objects, key=prominence)
-        return {item.id: Match(min(rank, 5) / 10) for rank, item in enumerate(ranked)}
+        return {item.id: Match(NOT_MAIN if rank else 0.0) for rank, item in enumerate(ranked)}

@@ -26,8 +26,10 @@ def needs(program: Program) -> Needs:
     terms: set[str] = set()
     relations: set[str] = set()
     for step in program:
-        for words in map(clean, step.arguments):
-            terms.update((words, core(words)), *splits(core(words)))
+        name, kind, value, other = map(clean, step.arguments)
+        terms.update((name, kind, value, other, core(name), core(value), core(other)))
+        for noun in (name, value, other) if step.operation in (Op.VERIFY, Op.CHOOSE) else (name,):
+            terms.update(*splits(noun), *splits(core(noun)))
         if step.operation in (Op.RECALL, Op.FILTER_FACT):
             relations.update(relation_types(step.kind))
         elif step.operation in (Op.COMPARE, Op.FILTER_MOST):

@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 from scenetrace.models.exact import geometry
 from scenetrace.models.exact.attributes import is_synonym
+from scenetrace.models.exact.english import PARTICIPLES
 from scenetrace.models.exact.names import Matches
 from scenetrace.models.exact.spelling import adjectives, one_edit
 from scenetrace.models.exact.state import GEOMETRY, LOOSE_RELATION, TYPO, Found, Match, Placement
@@ -34,7 +35,23 @@ def predicate_key(predicate: str) -> Key:
     for side in ("left", "right"):
         if side in words and set(words) <= {side, "on", "at", "side", "hand"}:
             return (side,)
-    return phrase_key("in front of") if words == ("front",) else words
+    return phrase_key("in front of") if predicate in ("front", "before") else words
+
+
+@lru_cache(maxsize=4096)
+def _rephrasings(asked: str) -> tuple[tuple[str, bool], ...]:
+    """Other predicates that say what `asked` does, and whether each swaps subject and object."""
+    verb, _, rest = asked.partition(" ")
+    if asked in ("with", "has", "have", "having", "has got", "have got"):
+        owned = ("with", "has", "wearing", "holding", "contain")
+        return (*((words, False) for words in owned), ("of", True))
+    if asked == "of":
+        return ("with", True), ("has", True), ("wearing", True)
+    if verb.startswith("contain") and not rest:
+        return (("in", True),)
+    if rest == "by" and (verb.endswith("ed") or verb in PARTICIPLES):
+        return ((PARTICIPLES.get(verb, verb), True),)
+    return ()
 
 
 class Relations:
@@ -115,12 +132,20 @@ class Relations:
             readings.append((not subjects, converse, 1.0))
         if direction == "below" and (plain or loose):
             readings.append((not subjects, "on", 1.5))
-        found = []
+        readings += [(subjects != turned, words, 1.5) for words, turned in _rephrasings(asked)]
+        if direction == "in" and not subjects:
+            worn = {id: fit for id, fit in names.items() if self._is_clothing(id)}
+            found = self.recorded(anchors, "wearing", subjects, worn)
+        elif direction == "in":
+            worn_anchors = [each for each in anchors if self._is_clothing(each.item.id)]
+            found = self.recorded(worn_anchors, "wearing", subjects, names)
+        else:
+            found = []
         for anchor in anchors:
             for end, words, extra in readings:
                 for predicate, relations in self._edges.get((anchor.item.id, end), {}).items():
                     fit = self.fits(predicate, words)
-                    if fit is None or (fit.cost >= LOOSE and not loose):
+                    if fit is None or (fit.cost >= LOOSE and (extra or not loose)):
                         continue
                     for relation in relations:
                         other = relation.subject if end else relation.object
@@ -129,6 +154,28 @@ class Relations:
                             edges = (relation, *fit.edges, *name.edges)
                             doubts = fit.doubts + name.doubts
                             found.append(Found(self._items[other], cost, edges, doubts, anchor))
+        return found
+
+    def _is_clothing(self, id: str) -> bool:
+        return "clothing" in self._knowledge.categories(self._items[id].name)
+
+    def linked(
+        self, anchors: list[Found], asked: str, subjects: bool, names: Matches
+    ) -> list[Found]:
+        """The named objects that something other than a direction ties to an anchor."""
+        if self.direction(asked) in OPPOSITE:
+            return []
+        found = []
+        for anchor in anchors:
+            for predicate, relations in self._edges.get((anchor.item.id, subjects), {}).items():
+                if self.direction(predicate) in (*OPPOSITE, "near"):
+                    continue
+                for relation in relations:
+                    other = relation.subject if subjects else relation.object
+                    if name := names.get(other):
+                        edges, doubts = (relation, *name.edges), (LOOSE_RELATION, *name.doubts)
+                        match = Match(LOOSE + name.cost, edges, doubts)
+                        found.append(anchor.then(match, self._items[other]))
         return found
 
     def measured(

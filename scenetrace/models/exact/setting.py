@@ -13,6 +13,7 @@ from scenetrace.models.exact.state import (
     Found,
     Verdict,
     answer,
+    labelled,
     no,
     unknown,
     yes,
@@ -24,6 +25,10 @@ from scenetrace.records.program import Operation as Op
 from scenetrace.records.scene import SceneObject
 
 LOCATIONS = ("indoors", "outdoors")
+_DEFINITE = (
+    r"\bthe (?!image|photo|picture|place|room\b|scene|house)\w"
+    r"|^(?:where|what place was) (?!.* an? )"
+)
 # Stands where an object would, in paths that end at a property of the whole scene.
 _PICTURE = SceneObject("", "picture")
 
@@ -39,9 +44,8 @@ def ask(words: Wording, step: Instruction) -> Verdict:
         found = _values(words.world, "location")
     if not found:
         return unknown(f"the scene does not give the {kind}")
-    labels = [_label(each) for each in found if each.cost == found[0].cost]
-    clause = _it_is(words, found[0], labels[0])
-    return answer(labels[0], clause, found[0], len(set(map(key, labels))) > 1)
+    label = _label(found[0])
+    return answer(label, _it_is(words, found[0], label), labelled(found))
 
 
 def _label(found: Found) -> str:
@@ -51,7 +55,7 @@ def _label(found: Found) -> str:
 def _it_is(words: Wording, found: Found, label: str) -> str:
     if found.concept and _kind(words.world, label) != "place":
         return f"it is {label}"
-    definite = words.asks(r"\bthe (?!image|photo|picture|place|room\b|scene)\w|^where (?!.* an? )")
+    definite = words.asks(_DEFINITE)
     place = f"the {label}" if definite else a(label)
     if words.asks(r"\btaken\b"):
         preposition = re.search(r"\btaken (in|at|on)\b", words.question)
@@ -81,26 +85,26 @@ def _values(world: World, kind: str) -> list[Found]:
         return _weather(world)
     if kind == "location":
         return _location(world)
-    named = world.names.strict(kind)
+    named = world.names.members(kind)
     found = world.ranked(
-        Found(world.items[id], float(key(world.items[id].name) == key(kind)), match.edges)
+        Found(world.items[id], 2.0 * (key(world.items[id].name) == key(kind)), match.edges)
         for id, match in named.items()
     )
     stated = world.scene.location
     if stated and not _location_named(world, stated) and kind in ("place", "room"):
-        found.insert(0, Found(_PICTURE, -1.0, concept=stated))
+        found.insert(0, Found(_PICTURE, -2.0, concept=stated))
     return found
 
 
 def _weather(world: World) -> list[Found]:
     found = [Found(_PICTURE, concept=world.scene.weather)] if world.scene.weather else []
-    sky = world.names.strict("sky")
+    sky = world.names.members("sky")
     for item in world.scene.objects:
         for value in world.attributes.values(item, "weather"):
             # "Clear" is also said of glass and water.
             single = world.attributes.kinds(value.label) == {"weather"}
             if item.id in sky or single:
-                cost = (1.0 if item.id in sky else 2.0) + (0.0 if single else 0.1)
+                cost = (1.5 if item.id in sky else 3.0) + (0.0 if single else 0.1)
                 found.append(Found(item, cost, value.edges, concept=value.label))
     return sorted(found, key=lambda each: each.cost)
 
@@ -182,5 +186,6 @@ def _choose(words: Wording, options: list[str]) -> Verdict:
     shown = shown or [(found, found.concept) for found in _likelier(words.world, options)]
     if not shown:
         return unknown(f"the scene does not say whether it is {' or '.join(options)}")
-    found, option = min(shown, key=lambda pair: pair[0].cost)
-    return answer(option, _it_is(words, found, option), found, len(shown) > 1)
+    shown.sort(key=lambda pair: pair[0].cost)
+    found, option = shown[0]
+    return answer(option, _it_is(words, found, option), dict(shown))

@@ -40,8 +40,11 @@ def one_edit(typed: str, word: str) -> bool:
     """Whether one added, dropped or changed letter, or one swap, turns `word` into `typed`."""
     if abs(len(typed) - len(word)) > 1 or min(len(typed), len(word)) < 3 or typed == word:
         return False
-    if len(typed) == len(word) == 3 and sorted(typed) != sorted(word):
-        return False  # most three-letter words are one letter from another
+    if sorted(typed) != sorted(word):
+        # Short words, and words that differ in their first letter, are usually two real words.
+        changed = len(typed) == len(word)
+        if typed[0] != word[0] or max(len(typed), len(word)) < (5 if changed else 4):
+            return False
     at = next((i for i, (a, b) in enumerate(zip(typed, word, strict=False)) if a != b), None)
     if at is None:
         return True

@@ -1,9 +1,10 @@
 """What the steps of a running program hand to one another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from scenetrace.models.exact.spelling import key
 from scenetrace.records.fact import Fact
 from scenetrace.records.program import Instruction
 from scenetrace.records.scene import Relation, SceneObject
@@ -19,13 +20,16 @@ UNRECORDED = "unrecorded"
 INFERRED = "inferred"
 GROUP = "group"
 NO_ANCHOR = "no_anchor"
+TIED = "tied"
 DOUBTS = (
     TYPO, LOOSE_NAME, LOOSE_RELATION, LOOSE_FACT, UNTRUSTED_FACT,
-    GEOMETRY, UNRECORDED, INFERRED, GROUP, NO_ANCHOR,
+    GEOMETRY, UNRECORDED, INFERRED, GROUP, NO_ANCHOR, TIED,
 )  # fmt: skip
 
 # Costs closer than this count as a tie between two readings of the question.
 TIE = 0.05
+# A reading within this of the best one is still a fair reading, only a less literal one.
+FAIR = 1.05
 
 
 class Placement(NamedTuple):
@@ -77,9 +81,9 @@ class Found:
             step = step.parent
 
 
-def best(found: list[Found]) -> list[Found]:
+def best(found: list[Found], margin: float = TIE) -> list[Found]:
     """The head of a sorted list: the readings that fit equally well."""
-    return [each for each in found if each.cost < found[0].cost + TIE]
+    return [each for each in found if each.cost < found[0].cost + margin]
 
 
 @dataclass(slots=True)
@@ -121,8 +125,21 @@ def unknown(reason: str) -> Verdict:
     return Verdict(UNKNOWN, reason, known=False)
 
 
-def answer(text: str, clause: str, found: Found, ambiguous: bool = False) -> Verdict:
-    return Verdict(text, clause, [found], [found], ambiguous=ambiguous)
+def by_cost(found: Iterable[Found]) -> list[Found]:
+    return sorted(found, key=lambda each: round(each.cost, 3))
+
+
+def answer(text: str, clause: str, readings: dict[Found, str]) -> Verdict:
+    """The verdict of the first of `readings`, which are sorted by cost and map to their answers."""
+    ranked = list(readings)
+    tied, fair = ({key(readings[each]) for each in best(ranked, margin)} for margin in (TIE, FAIR))
+    doubts = (TIED,) if len(tied) > 1 else ()
+    return Verdict(text, clause, ranked[:1], ranked[:1], doubts=doubts, ambiguous=len(fair) > 1)
+
+
+def labelled(found: Iterable[Found]) -> dict[Found, str]:
+    """Readings whose answer is the concept or name that they end at."""
+    return {each: each.concept or each.item.name for each in by_cost(found)}
 
 
 def yes(clause: str, found: list[Found]) -> Verdict:

@@ -1,5 +1,6 @@
 """The steps that test given objects, and `and` and `or`."""
 
+import re
 from dataclasses import replace
 
 from scenetrace.models.exact import finding
@@ -8,6 +9,7 @@ from scenetrace.models.exact.names import MAIN
 from scenetrace.models.exact.relations import OPPOSITE, WORDING
 from scenetrace.models.exact.spelling import core
 from scenetrace.models.exact.state import (
+    FAIR,
     UNRECORDED,
     Branch,
     Found,
@@ -22,6 +24,7 @@ from scenetrace.models.exact.wording import Wording, plain_noun
 from scenetrace.records.program import Instruction
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.subgraph import concept_node
+from scenetrace.records.words import singular
 
 _POINTING = r"^(?:is|are) (?:this|that|it|he|she|these) an? "
 
@@ -33,11 +36,20 @@ def verify(words: Wording, step: Instruction, branch: Branch) -> Verdict:
     if branch.head.name in MAIN:
         # "Is this a cat?" is about the cat if there is one.
         referents = [f for f in branch.found if f.item.id in world.names.strict(value)] or referents
+    fair = referents if branch.head.name in MAIN else best(branch.found, FAIR)
     passed = [f.then(fit) for f in referents if (fit := attributes.has(f.item, value))]
     if passed:
         verdict = yes(_is(words, branch, passed[0], value), passed)
-        verdict.ambiguous = len(passed) < len(referents)
+        verdict.ambiguous = any(not attributes.has(f.item, value) for f in fair)
         return verdict
+    verdict = _not(words, branch, referents, value)
+    verdict.ambiguous = any(attributes.has(each.item, value) for each in fair)
+    return verdict
+
+
+def _not(words: Wording, branch: Branch, referents: list[Found], value: str) -> Verdict:
+    """The answer for objects that lack `value`: what they are instead, if the scene says."""
+    world, attributes = words.world, words.world.attributes
     for each in referents:
         if rival := attributes.rival(each.item, value):
             return no(_is(words, branch, each, rival.label), [each], concept_node(rival.label))
@@ -45,7 +57,7 @@ def verify(words: Wording, step: Instruction, branch: Branch) -> Verdict:
     noun = words.subject(branch, first)
     if attributes.position(value):
         return unknown(f"the scene does not give the position of the {noun}")
-    if words.asks(rf"\ban? {core(value)[:1]}\w*\W*$") if value[:1].isalpha() else False:
+    if words.asks(rf"\ban? {re.escape(value)}\W*$"):
         return no(f"{words.pointing(noun)} {a(first.item.name)}", [first], world.node(first))
     for kind in ("color", "material"):
         if attributes.kinds(core(value)) == {kind} and not first.item.attributes:
@@ -112,6 +124,8 @@ def join(words: Wording, operation: Op, first: Test, second: Test) -> Verdict:
     for test in () if deciding else (first, second):
         if not test.verdict.known:
             return test.verdict
+    if not deciding and operation is Op.AND and (split := _split(words, first, second)):
+        return split
     deciding = deciding or [first, second]
     answer = deciding[0].verdict.answer
     verdicts = [test.verdict for test in deciding]
@@ -125,6 +139,21 @@ def join(words: Wording, operation: Op, first: Test, second: Test) -> Verdict:
         doubts=tuple(doubt for verdict in verdicts for doubt in verdict.doubts),
         ambiguous=any(verdict.ambiguous for verdict in verdicts),
     )
+
+
+def _split(words: Wording, first: Test, second: Test) -> Verdict | None:
+    """One red mug and another large mug do not make a mug that is red and large."""
+    if first.branch is not second.branch or not first.branch.found:
+        return None
+    if not first.step.operation is second.step.operation is Op.VERIFY:
+        return None
+    one, other = ({each.item.id for each in t.verdict.support} for t in (first, second))
+    if one & other:
+        return None
+    both = " and ".join(words.quality(test.step.value) for test in (first, second))
+    verdict = no(f"no {singular(_noun(words, first))} is both {both}", first.verdict.support)
+    verdict.ambiguous = True
+    return verdict
 
 
 def _plain(test: Test) -> bool:
@@ -148,7 +177,7 @@ def _both(words: Wording, answer: str, first: Test, second: Test) -> str:
     verifies = all(t.step.operation is Op.VERIFY and t.branch.found for t in (first, second))
     if _plain(first) and _plain(second):
         if answer == "yes":
-            return f"there are both {a(other)} and {a(one)}"
+            return f"there are both {a(one)} and {a(other)}"
         if held.verdict.answer == "yes":
             return f"{held.verdict.clause}, but no {many(_noun(words, failed))}"
         return _no_such(first, second)

@@ -15,9 +15,15 @@ from scenetrace.records.program import Operation as Op
 from scenetrace.records.words import is_plural, normalise
 
 _FACT_WORDING = {
-    "capable of": "can", "can": "can", "at location": "{be} usually found in", "is a": "{be} a kind of",
-    "has property": "{be}", "has a": "{have}", "receives action": "can be",
-}  # fmt: skip
+    "capable of": "can",
+    "can": "can",
+    "at location": "{be} usually found in the",
+    "is a": "{be} a kind of",
+    "has property": "{be}",
+    "has a": "{have} a",
+    "receives action": "can be",
+    "part of": "{be} part of a",
+}
 
 
 class Wording:
@@ -75,7 +81,10 @@ class Wording:
         """What follows the subject: "is used for cutting"."""
         if kind in _FACT_WORDING:
             have = english.says(subject, "have")
-            return f"{_FACT_WORDING[kind].format(be=english.be(subject), have=have)} {tail}"
+            link = _FACT_WORDING[kind].format(be=english.be(subject), have=have)
+            if tail in ("indoors", "outdoors"):
+                link = link.removesuffix(" in the")
+            return f"{link[:-2]} {english.a(tail)}" if link.endswith(" a") else f"{link} {tail}"
         return f"{english.says(subject, kind)} {tail}"
 
     def described(self, noun: str, filters: tuple[Instruction, ...]) -> str:
