@@ -7,6 +7,7 @@ from scenetrace.errors import InputError
 from scenetrace.formats.json_stream import as_entry, as_number
 from scenetrace.formats.names import relation_type, term
 from scenetrace.formats.report import Report
+from scenetrace.formats.triples import unquoted
 from scenetrace.records.fact import Fact
 from scenetrace.records.words import normalise
 
@@ -28,7 +29,7 @@ def parse_assertions(
     for number, line in lines:
         try:
             cells = line.split("\t", 4)
-            if len(cells) < 5 or not cells[4].rstrip().endswith("}"):
+            if len(cells) < 5 or not cells[4].rstrip().endswith(("}", '}"')):
                 if line.isspace():
                     continue
                 raise InputError("truncated, or not an assertion of five tab-separated columns")
@@ -56,7 +57,7 @@ def _blank(uri: str) -> bool:
 
 def _weight(details: str) -> float:
     try:
-        entry = as_entry(json.loads(details), "the last column")
+        entry = as_entry(json.loads(unquoted(details.strip())), "the last column")
     except ValueError as error:
         raise InputError("truncated, or the last column is not JSON") from error
     weight = as_number(entry.get("weight"), "the weight")

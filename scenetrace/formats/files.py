@@ -44,7 +44,7 @@ def open_bytes(
     """The file's content, unpacked if it is gzipped."""
     try:
         with Path(path).open("rb") as file:
-            stream = io.BufferedReader(_Counted(file, advance))
+            stream: io.BufferedReader = io.BufferedReader(_Counted(file, advance))
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = io.BufferedReader(_Counted(gzip.GzipFile(fileobj=stream), None))
             if stream.peek(4).startswith(b"PK\x03\x04"):

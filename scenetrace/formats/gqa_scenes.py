@@ -121,7 +121,8 @@ def _object_entries(value: object) -> dict[str, Entry]:
         if key == repeated or object_id in entries:
             raise InputError(f"two objects have the id {shown(object_id)}")
         entries[object_id] = as_entry(entry, f"object {shown(key)}")
-    return entries
+    # The order of JSON keys means nothing, and a file saved in another must not be a new version.
+    return dict(sorted(entries.items(), key=lambda item: (len(item[0]), item[0])))
 
 
 def _object(object_id: str, entry: Entry) -> SceneObject:

@@ -30,7 +30,7 @@ _RUN_TOGETHER = {name.replace("_", ""): name for name in CONCEPTNET_TYPES} | {"I
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s_-]+")
 _WORDS = re.compile(r"[^\W\d_]\w*")
 _CONCEPT_URI = re.compile(r"/c/([a-z]{2,3}(?:-[a-z0-9]+)*)/([^/]+)")
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
+_INVISIBLE = re.compile("[\x00\u200b\u2060\ufeff\u00ad]")
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 80
@@ -43,7 +43,7 @@ def shown(value: object) -> str:
 
 def name(text: str, what: str) -> str:
     """`text` normalised. `what` says which name it is, for the error if it is empty or long."""
-    result = normalise(text if text.isascii() else _INVISIBLE.sub("", text))
+    result = normalise(_INVISIBLE.sub("", text))
     if not result:
         raise InputError(f"{what} is empty")
     if len(result) > MAX_NAME:
@@ -78,3 +78,14 @@ def relation_type(text: str) -> str:
             "so give it another name"
         )
     return _RUN_TOGETHER.get(result.replace("_", ""), result)
+
+
+def triple(head: str, relation: str, tail: str) -> tuple[str, str, str]:
+    """An English fact as a user types it, spelt as the graph has it."""
+    try:
+        ends = term(head, "the head"), term(tail, "the tail")
+        if any(language != "en" for _, language in ends):
+            raise InputError("both concepts must be English")
+        return ends[0][0], relation_type(relation), ends[1][0]
+    except InputError as error:
+        raise InputError(f"Cannot edit this fact: {error}.") from error

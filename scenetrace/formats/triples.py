@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from scenetrace.errors import InputError
+from scenetrace.formats.files import StrPath, create_text
 from scenetrace.formats.names import CONCEPTNET_TYPES, relation_type, shown, term
 from scenetrace.formats.report import Report
 from scenetrace.records.fact import Fact
@@ -61,11 +62,22 @@ def parse_table(lines: Iterator[Line], file: str, report: Report) -> Iterator[Fa
             raise InputError(f"{file}, line {number}: {error}.") from error
 
 
+def write_table(path: StrPath, facts: Iterable[Fact]) -> None:
+    """Write facts as a tab-separated table, gzipped if the name ends in .gz."""
+    with create_text(path) as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(("head", "relation", "tail", "weight"))
+        for fact in facts:
+            head = fact.head if fact.head_language == "en" else fact.head_uri
+            tail = fact.tail if fact.tail_language == "en" else fact.tail_uri
+            writer.writerow((head, fact.relation, tail, fact.weight))
+
+
 def _rows(lines: Iterable[Line], delimiter: str, file: str) -> Iterator[tuple[int, list[str]]]:
     if delimiter == "\t":
         # Most tab-separated files quote nothing, so only a cell quoted as a whole loses its marks.
         for number, line in lines:
-            yield number, [_unquoted(cell.strip()) for cell in line.split("\t")]
+            yield number, [unquoted(cell.strip()) for cell in line.split("\t")]
         return
     numbers: list[int] = []
 
@@ -85,7 +97,8 @@ def _rows(lines: Iterable[Line], delimiter: str, file: str) -> Iterator[tuple[in
         ) from error
 
 
-def _unquoted(cell: str) -> str:
+def unquoted(cell: str) -> str:
+    """A cell of a tab-separated file without the quoting that a spreadsheet gave it."""
     match = _QUOTED.fullmatch(cell)
     return match[1].replace('""', '"').strip() if match else cell
 
@@ -155,6 +168,11 @@ def _without_header(top: Sequence[Line], file: str, report: Report) -> _Layout:
             f"{file}: the relation is not in the second column. "
             "Add a header that names the columns head, relation and tail."
         )
+    if not _is_conceptnet(first[1]) and sum(row[1] == first[1] for row in rows.values()) == 1:
+        report.warn(
+            f"line {top[start][0]}: {shown(delimiter.join(first))} was taken for a fact. "
+            "If it is a header, name the columns head, relation and tail"
+        )
     # A row with two cells is a fact that lacks one, not a title.
     while start and sum(map(bool, _cells(top[start - 1], delimiter))) > 1:
         start -= 1
@@ -184,8 +202,10 @@ def _fact(cells: Sequence[str], layout: _Layout) -> Fact:
         )
     cell = {role: cells[i] if i < len(cells) else "" for role, i in layout.columns.items()}
     if not (cell["head"] and cell["relation"] and cell["tail"]):
-        missing = " and ".join(role for role in ("head", "relation", "tail") if not cell[role])
-        raise InputError(f"no {missing} in {shown(layout.delimiter.join(cells))}")
+        missing = " or ".join(role for role in ("head", "relation", "tail") if not cell[role])
+        broken = layout.delimiter == "\t" and cells[-1].startswith('"')
+        advice = ". A cell of a tab-separated file cannot hold a line break" if broken else ""
+        raise InputError(f"no {missing} in {shown(layout.delimiter.join(cells))}{advice}")
     head, head_language = term(cell["head"], "the head")
     tail, tail_language = term(cell["tail"], "the tail")
     weight = _weight(cell.get("weight", ""), layout.delimiter)

@@ -1,0 +1,30 @@
+"""An answer and its steps, laid out for reading."""
+
+from collections.abc import Iterator
+
+from scenetrace.records.trace import Hop, Trace
+
+SHOWN = 4
+
+
+def answer_lines(trace: Trace) -> Iterator[str]:
+    """The answer, its sentence and confidence, then each step with the edges it crossed."""
+    by = trace.answered_by
+    yield f"Answer: {trace.answer}  (confidence {trace.confidence:.2f}, by {by})"
+    yield f"  {trace.full_answer}"
+    if trace.reason and trace.reason not in trace.full_answer:
+        yield f"  Reason: {trace.reason}"
+    for number, step in enumerate(trace.steps, 1):
+        found = [f"{each.node.name} {each.weight:.2f}" for each in step.attended[:SHOWN]]
+        if len(step.attended) > SHOWN:
+            found.append(f"{len(step.attended) - SHOWN} more")
+        yield f"  {number}. {step.instruction}" + (f"  =>  {', '.join(found)}" if found else "")
+        # Hops off the path to the answer are shown only for a step that has none on it.
+        for hop in [hop for hop in step.hops if hop.supporting] or step.hops[:SHOWN]:
+            yield f"       {_hop(hop)}"
+    yield f"  Trace: {trace.id}"
+
+
+def _hop(hop: Hop) -> str:
+    layer = hop.layer if hop.supporting else f"{hop.layer}, not supporting"
+    return f"({hop.head.name})-[{hop.relation}]->({hop.tail.name})  {layer}"

@@ -1,0 +1,120 @@
+"""`scenetrace ingest`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import scenetrace
+from scenetrace.cli.output import Json, note, say, say_json
+from scenetrace.errors import InputError
+from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, counted
+
+app = typer.Typer(help="Load facts and scenes.", no_args_is_help=True)
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Plain or gzipped files.")]
+
+
+@app.command()
+def knowledge(
+    paths: Paths,
+    source: Annotated[
+        str | None, typer.Option(help="The name stored with the facts. Default: the file's name.")
+    ] = None,
+    trust: Annotated[
+        bool | None,
+        typer.Option(
+            "--trust/--no-trust",
+            help="Whether categories follow this source's IsA and Synonym facts. "
+            "Default: only for a table of at most 20,000 facts.",
+        ),
+    ] = None,
+    language: Annotated[
+        list[str] | None,
+        typer.Option(help="Language codes to keep, such as en,fr, or all. Default: en."),
+    ] = None,
+    relation: Annotated[
+        list[str] | None, typer.Option(help="Relations to keep, such as IsA,UsedFor. Default: all.")
+    ] = None,
+    min_weight: Annotated[float, typer.Option(help="Leave out lighter facts.")] = 0.0,
+    encoding: Annotated[str, typer.Option(help="The files' text encoding.")] = "utf-8",
+    as_json: Json = False,
+) -> None:
+    """Load triple tables or ConceptNet's assertion dump."""
+    require_files(paths)
+    languages = [code.lower() for code in _items(language)] or ["en"]
+    with scenetrace.open() as db:
+        for path in paths:
+            summary = db.ingest_knowledge(
+                path,
+                source=source,
+                trust=trust,
+                languages=() if "all" in languages else languages,
+                relations=_items(relation),
+                min_weight=min_weight,
+                encoding=encoding,
+            )
+            _show(summary, as_json)
+
+
+@app.command()
+def scenes(paths: Paths, as_json: Json = False) -> None:
+    """Load scene graphs in GQA's JSON layout."""
+    require_files(paths)
+    with scenetrace.open() as db:
+        for path in paths:
+            _show(db.ingest_scenes(path), as_json)
+
+
+@app.command()
+def starter(as_json: Json = False) -> None:
+    """Load the starter knowledge. A new private database has it already."""
+    with scenetrace.open(starter=False) as db:
+        _show(db.ingest_starter(), as_json)
+
+
+def require_files(paths: Iterable[Path]) -> None:
+    """Refuse a mistyped path before a database is started or another file is loaded."""
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name the files in it.")
+
+
+def _items(options: list[str] | None) -> list[str]:
+    return [item.strip() for option in options or () for item in option.split(",") if item.strip()]
+
+
+def _show(summary: KnowledgeSummary | SceneSummary, as_json: bool) -> None:
+    for warning in summary.warnings:
+        note(f"Warning: {summary.file}, {warning}.")
+    if as_json:
+        say_json(summary.to_dict())
+    else:
+        say(*_lines(summary))
+
+
+def _lines(summary: KnowledgeSummary | SceneSummary) -> Iterator[str]:
+    if isinstance(summary, SceneSummary):
+        yield (
+            f"{summary.file}: {counted(summary.scenes, 'scene')} ({summary.new:,} new, "
+            f"{summary.changed:,} changed, {summary.unchanged:,} unchanged)"
+        )
+        yield (
+            f"  {counted(summary.objects, 'object')}, {counted(summary.relations, 'relation')}, "
+            f"{counted(summary.captions, 'caption')}"
+        )
+    else:
+        yield f"{summary.file}: {counted(summary.facts, 'fact')} ({summary.new:,} new)"
+        state = "trusted" if summary.trusted else "not trusted"
+        yield f"  Source {summary.source!r} is {state}: {summary.trust_reason}."
+        verb, flag = ("follow", "--no-trust") if summary.trusted else ("ignore", "--trust")
+        yield f"  Categories {verb} its IsA and Synonym facts."
+        if summary.file != "starter":
+            yield f"  To change that, load it again with {flag}."
+    for reason, count in summary.skipped.items():
+        yield f"  Skipped {count:,}: {reason}"

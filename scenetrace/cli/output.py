@@ -1,0 +1,53 @@
+"""Printing: results on stdout, everything else on stderr, and users' text only ever as text."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+MAX_PADDING = 60
+
+# Control characters, line separators, and the marks that reorder text on screen.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def escaped(text: str) -> str:
+    """`text` with whatever a terminal would obey written out, as in \\x1b."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(*lines: str) -> None:
+    """Print results. Flushing here lets typer end quietly when the reader of a pipe has gone."""
+    print("\n".join(map(escaped, lines)), flush=True)
+
+
+def note(*lines: str) -> None:
+    """Print on stderr."""
+    print("\n".join(map(escaped, lines)), file=sys.stderr, flush=True)
+
+
+def say_json(value: object) -> None:
+    """Print one line of JSON."""
+    print(json.dumps(value, default=str), flush=True)
+
+
+def table(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """The lines of a table with aligned columns. No value is cut short."""
+    from rich.cells import cell_len
+
+    header = [escaped(key) for key in rows[0]]
+    body = [[_cell(value) for value in row.values()] for row in rows]
+    widths = [min(MAX_PADDING, max(map(cell_len, c))) for c in zip(header, *body, strict=True)]
+    for cells in (header, ["-" * width for width in widths], *body):
+        padded = (c + " " * (width - cell_len(c)) for c, width in zip(cells, widths, strict=True))
+        yield "  ".join(padded).rstrip()
+
+
+def _cell(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return escaped(text)

@@ -1,0 +1,29 @@
+"""Cutting a stream of records into transactions."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from scenetrace.errors import InputError
+
+T = TypeVar("T")
+
+
+def batches(
+    items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _: 1
+) -> Iterator[list[T]]:
+    """Lists whose sizes add up to about `limit`. What was read before a bad record still comes."""
+    batch: list[T] = []
+    total = 0
+    try:
+        for item in items:
+            batch.append(item)
+            total += size(item)
+            if total >= limit:
+                yield batch
+                batch, total = [], 0
+    except InputError:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch

@@ -1,0 +1,79 @@
+"""Loading facts, and deciding whether their source is trusted."""
+
+from collections.abc import Collection, Iterable
+from itertools import chain, islice
+from pathlib import Path
+
+from scenetrace.errors import InputError
+from scenetrace.formats import conceptnet
+from scenetrace.formats.facts import read_facts
+from scenetrace.formats.files import StrPath
+from scenetrace.formats.names import MAX_NAME
+from scenetrace.formats.report import Report
+from scenetrace.graphstore import Store
+from scenetrace.ingest.batches import batches
+from scenetrace.ingest.progress import watched
+from scenetrace.ingest.summary import KnowledgeSummary
+from scenetrace.records.fact import Fact
+
+BATCH = 5000
+OWN_TABLE_LIMIT = 20_000
+
+
+def ingest_knowledge(
+    store: Store,
+    path: StrPath,
+    *,
+    source: str | None = None,
+    trust: bool | None = None,
+    languages: Collection[str] = ("en",),
+    relations: Collection[str] = (),
+    min_weight: float = 0.0,
+    encoding: str = "utf-8",
+) -> KnowledgeSummary:
+    """Load a ConceptNet dump or a triple table as `source`, by default the file's name."""
+    if source is not None and not 0 < len(source.strip()) <= MAX_NAME:
+        raise InputError(f"A source's name must have 1 to {MAX_NAME} characters.")
+    summary = KnowledgeSummary(file=str(path), source=(source or Path(path).name).strip())
+    with summary.added_to_errors(), watched("facts", path) as report:
+        facts = read_facts(
+            path,
+            languages=languages,
+            relations=relations,
+            min_weight=min_weight,
+            encoding=encoding,
+            report=report,
+        )
+        # A small file is read to its end before anything is written, so a typo loads nothing.
+        ahead = list(islice(facts, OWN_TABLE_LIMIT + 1))
+        if trust is None:
+            trust, summary.trust_reason = _default_trust(store, summary.source, len(ahead), report)
+        else:
+            summary.trust_reason = "as asked"
+        summary.trusted = trust and len(ahead) <= OWN_TABLE_LIMIT
+        store.set_source(summary.source, summary.trusted)
+        write_facts(store, chain(ahead, facts), summary)
+        if trust and not summary.trusted:
+            store.set_source(summary.source, True)
+            summary.trusted = True
+    summary.skipped, summary.warnings = dict(report.skipped), report.warnings
+    return summary
+
+
+def write_facts(store: Store, facts: Iterable[Fact], summary: KnowledgeSummary) -> None:
+    """Write `facts` in batches, keeping count in `summary`."""
+    for batch in batches(facts, BATCH):
+        summary.new += store.write_facts(batch, summary.source)
+        summary.facts += len(batch)
+
+
+def _default_trust(store: Store, source: str, kept: int, report: Report) -> tuple[bool, str]:
+    if report.layout == conceptnet.LAYOUT:
+        return False, "it is a ConceptNet dump"
+    # A filtered part of a big table is as noisy as the whole.
+    if kept + report.skipped.total() - report.skipped["title row"] > OWN_TABLE_LIMIT:
+        return False, f"it is a table of over {OWN_TABLE_LIMIT:,} facts"
+    # Trust covers all of a source, so a small file must not vouch for what was loaded before it.
+    if store.sources().get(source) is False:
+        return False, "it was not trusted before"
+    return True, f"a table of at most {OWN_TABLE_LIMIT:,} facts counts as your own"

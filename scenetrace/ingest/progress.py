@@ -1,0 +1,30 @@
+"""The progress bar of a load."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from scenetrace.formats.files import StrPath
+from scenetrace.formats.report import Report
+
+
+@contextmanager
+def watched(label: str, *paths: StrPath) -> Iterator[Report]:
+    """A report whose reader moves a bar on stderr, if that is a terminal."""
+    console = Console(stderr=True)
+    with Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
+        task = bar.add_task(f"Loading {label}", total=size or None)
+        yield Report(advance=lambda count: bar.advance(task, count))
