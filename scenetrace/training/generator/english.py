@@ -52,6 +52,11 @@ def is_mass(name: str) -> bool:
     return " of " not in name and name.rpartition(" ")[2] in LISTS["mass"]
 
 
+def precedes(value: str) -> bool:
+    """Whether an attribute can stand before its noun, as "off" and "looking down" cannot."""
+    return value not in LISTS["never_before"] and "ing " not in value
+
+
 def pluralise(name: str) -> str:
     """The plural, or the name itself for a mass noun."""
     return name if is_mass(name) or " of " in name else plural(name)

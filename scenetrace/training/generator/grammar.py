@@ -44,14 +44,8 @@ class Choice:
 
 
 def parse(templates: Sequence[str]) -> Choice:
-    """One choice between all of `templates`."""
-    return Choice(
-        tuple(
-            option
-            for template in templates
-            for option in _parse(iter(_TOKEN.findall(template)), "", template).options
-        )
-    )
+    """An even choice between `templates`, however many alternatives each has within it."""
+    return Choice(tuple((_parse(iter(_TOKEN.findall(t)), "", t),) for t in templates))
 
 
 def _parse(tokens: Iterator[str], closing: str, template: str) -> Choice:

@@ -6,12 +6,11 @@ from scenetrace.records.program import Instruction
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.scene import SceneObject
 from scenetrace.records.words import is_plural, singular
-from scenetrace.training.generator.english import LISTS, WORDS, Link, Phrase, pluralise
+from scenetrace.training.generator.english import LISTS, WORDS, Link, Phrase, pluralise, precedes
 from scenetrace.training.generator.grammar import wording
-from scenetrace.training.generator.view import NoQuestion, View
+from scenetrace.training.generator.view import POSSESSION, NoQuestion, View
 
 POSITION = "position"
-POSSESSION = "with"
 
 
 def step(operation: Op, name: str = "", kind: str = "", value: str = "", other: str = "") -> Link:
@@ -45,7 +44,7 @@ def adjective(view: View, value: str) -> str:
 
 def qualify(view: View, phrase: Phrase, value: str, negated: bool = False) -> Phrase:
     """`phrase` narrowed by an attribute, before the noun or in a clause after it."""
-    fronted = value not in LISTS["never_before"] and not negated
+    fronted = precedes(value) and not negated
     if fronted and (phrase.after or view.chance(0.95 if view.everyday else 0.75)):
         value = adjective(view, value)
         # Filters stand in the question's order, so this one goes before any from a clause.
@@ -77,11 +76,13 @@ def refer(
     apart: tuple[SceneObject, ...] = (),
     depth: int = 2,
     plain: bool = False,
+    ornate: bool = False,
 ) -> Phrase:
     """A phrase that fits `item` and nothing else.
 
     It gives away no attribute or type in `hide`, mentions nothing in `apart`, and passes through at
-    most `depth` relations. A `plain` one is no longer than it has to be, and uses the object's name.
+    most `depth` relations. A `plain` one is no longer than it has to be; an `ornate` one is
+    described even if its name would do.
     """
     name = view.reworded(item.name)
     phrase = noun(view, name)
@@ -89,7 +90,7 @@ def refer(
         name = view.pick_category(item)
         phrase = counted(view, name, is_plural(item.name))
     rivals = [other for other in view.called(name) if other is not item]
-    ornate = not plain and view.chance(0.15 if view.everyday else 0.4)
+    ornate = ornate or (not plain and view.chance(0.15 if view.everyday else 0.4))
     if not rivals and not ornate:
         return pinned(phrase if plain else _pointed(view, phrase, item, depth), item)
     # Otherwise crowded scenes would make most references long.

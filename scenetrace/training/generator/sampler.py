@@ -15,6 +15,7 @@ from scenetrace.records.scene import Scene
 from scenetrace.records.trace import UNKNOWN
 from scenetrace.training.generator.english import base, present, progressive
 from scenetrace.training.generator.families import FAMILIES, Draft
+from scenetrace.training.generator.families.picture import SCENE
 from scenetrace.training.generator.grammar import wording
 from scenetrace.training.generator.view import NoQuestion, View
 from scenetrace.training.generator.vocabulary import Vocabulary
@@ -24,7 +25,7 @@ _STYLES = {"formal": 0.52, "everyday": 0.42, "unknown": 0.04, "unsupported": 0.0
 _UNANSWERABLE = ("unknown", "unsupported")
 _QUESTIONS_PER_VISIT = 12
 _DRAFTS_PER_QUESTION = 3
-_MAX_CREDIT = 6
+_MAX_CREDIT = 10
 _TYPOS = 0.06
 _PADDED = 0.16
 # The scenes are used up when this many visits, or one to each scene, give next to nothing new.
@@ -47,6 +48,8 @@ class _Stream:
         seen = self.answers[answer]
         if answer in ("yes", "no"):
             return seen <= self.answers["no" if answer == "yes" else "yes"] + 1 + self.total // 25
+        if answer == "0":
+            return seen <= 1 + self.total // 8
         return seen < 3 or rng.random() < (self.total / len(self.answers) / seen) ** 0.6
 
 
@@ -106,10 +109,13 @@ def _visit(
     due = [stream for stream in streams if stream.credit >= 1]
     view.rng.shuffle(due)
     for stream in due:
-        for _ in range(_DRAFTS_PER_QUESTION):
+        failures = 0
+        while stream.credit >= 1 and failures < _DRAFTS_PER_QUESTION:
             question = _attempt(view, stream)
             if question is None or (view.scene.id, question.text) in asked:
+                failures += 1
                 continue
+            failures = -_DRAFTS_PER_QUESTION
             asked.add((view.scene.id, question.text))
             stream.answers[str(question.answer)] += 1
             stream.total += 1
@@ -118,8 +124,6 @@ def _visit(
             # These two follow the output, or they would dominate where few families apply.
             for other in streams[-len(_UNANSWERABLE) :]:
                 other.credit = min(other.credit + other.share, _MAX_CREDIT)
-            if stream.credit < 1:
-                break
 
 
 def _attempt(view: View, stream: _Stream) -> Question | None:
@@ -170,7 +174,9 @@ def _is_sound(
     """Whether the question has the one reading and the kind of answer that its family meant."""
     if unanswerable:
         return execution.answer == UNKNOWN and not execution.ambiguous
-    return not (execution.answer == UNKNOWN or execution.ambiguous or execution.doubts) and all(
+    # Few scenes state their location, so for the whole picture an inference has to do.
+    doubts = set(execution.doubts) - ({"inferred"} if draft.links[0] == SCENE else set())
+    return not (execution.answer == UNKNOWN or execution.ambiguous or doubts) and all(
         meant is None or objects == (meant,)
         for (_, meant), objects in zip(draft.links, found, strict=True)
     )

@@ -17,6 +17,9 @@ from scenetrace.training.generator.vocabulary import SIDEWAYS, Vocabulary
 
 T = TypeVar("T")
 
+# The predicate for "has" and "the man's", where a question does not say how a thing is had.
+POSSESSION = "with"
+
 
 class NoQuestion(Exception):
     """The scene does not lend itself to the question that was being drafted."""
@@ -69,11 +72,27 @@ class View:
             for step in execution.steps
         )
 
+    def possession(self) -> Edge:
+        """An owner, the recorded predicate and a thing owned, such that `POSSESSION` finds it."""
+        edge = self.pick(self.edges, lambda e: e.predicate in ("of", *LISTS["owning"]))
+        if edge.predicate == "of":
+            edge = Edge(edge.object, "of", edge.subject)
+        program = (
+            Instruction(Operation.SELECT, edge.subject.name),
+            Instruction(Operation.VERIFY_OBJECT, edge.object.name, value=POSSESSION),
+        )
+        execution = self.executor.run(program)
+        if execution.answer != "yes" or execution.doubts:
+            raise NoQuestion
+        return edge
+
     def setting(self, kind: str) -> str:
         """The weather, place or location, as far as the executor can tell."""
         if kind not in self._settings:
             program = Instruction(Operation.SCENE), Instruction(Operation.QUERY, kind=kind)
-            self._settings[kind] = self.executor.run(program).answer
+            execution = self.executor.run(program)
+            sure = kind != "place" or self.words.is_a(execution.answer, kind)
+            self._settings[kind] = execution.answer if sure or self.scene.location else UNKNOWN
         if self._settings[kind] == UNKNOWN:
             raise NoQuestion
         return self._settings[kind]
@@ -99,6 +118,9 @@ class View:
     def of_kind(self, kind: str) -> list[tuple[SceneObject, str]]:
         """Each object that has an attribute of this type, with the attribute."""
         return self._of_kind.get(kind, [])
+
+    def is_alive(self, name: str) -> bool:
+        return self.is_person(name) or self.words.is_a(name, "animal")
 
     def is_person(self, name: str) -> bool:
         return self.words.is_a(name, "person")
@@ -127,7 +149,12 @@ class View:
     def reworded(self, word: str) -> str:
         """`word`, or now and then a synonym in the same number."""
         synonyms = self.words.synonyms(word)
-        if not synonyms or not self.chance(0.2 if self.everyday else 0.1):
+        # A material's synonym is its adjective, which cannot follow "made of".
+        if (
+            not synonyms
+            or self.words.kind(word) == "material"
+            or not self.chance(0.2 if self.everyday else 0.1)
+        ):
             return word
         synonym = self.rng.choice(synonyms)
         return pluralise(synonym) if is_plural(word) else synonym
@@ -136,22 +163,23 @@ class View:
         """A category of `item`. The broader of two is the likelier, as people ask with those."""
         categories = self.words.categories(item.name)
         options = (self.pick(categories), self.pick(categories))
-        return max(options, key=lambda c: len(self.words.members.get(c, ())))
+        spoken = [c for c in options if c.rpartition(" ")[2] not in LISTS["bookish"]]
+        if not spoken and self.chance(0.92):
+            raise NoQuestion
+        return max(spoken or options, key=lambda c: len(self.words.members.get(c, ())))
 
     def rival_value(self, item: SceneObject, value: str) -> str:
         """An attribute that `item` might have had in place of `value`, and does not have."""
         words, kind = self.words, self.words.kind(value)
+        usual = words.attributes_of.get(singular(item.name), [])
         options = words.antonyms.get(value, [])
+        options = [v for v in options if v in usual] or options
         if not options and kind:
-            options = [
-                v for v in words.attributes_of.get(singular(item.name), ()) if words.kind(v) == kind
-            ]
-            if len(set(options)) < 3 or self.chance(0.3):
+            options = [v for v in usual if words.kind(v) == kind]
+            if len(set(options)) < 2 or (kind not in ("activity", "pose") and self.chance(0.2)):
                 options = words.values_of.get(kind, [])
-        elif not options:
-            options = words.attributes_of.get(singular(item.name), [])
         return self.pick(
-            options,
+            options or usual,
             lambda v: (
                 not any(v in own or own in v for own in item.attributes)
                 and not self.has(item, v)

@@ -40,11 +40,10 @@ class Vocabulary:
         self.categories = cache(self._categories)
         self.kind = cache(self._kind)
         self.facts_about = cache(self._facts_about)
-        self._relations = sorted(
-            {fact.relation for fact in facts if fact.trusted or fact.relation in LISTS["askable"]}
-            - {IS_A, SYNONYM, ANTONYM}
-        )
-        opposed = sorted((f.head, f.tail) for f in facts if f.trusted and f.relation == ANTONYM)
+        # The executor doubts any other fact, so no question could rest on one.
+        facts = [fact for fact in facts if fact.trusted]
+        self._relations = sorted({fact.relation for fact in facts} - {IS_A, SYNONYM, ANTONYM})
+        opposed = sorted((f.head, f.tail) for f in facts if f.relation == ANTONYM)
         self.antonyms = _pools([*opposed, *((tail, head) for head, tail in opposed)])
 
         scenes = [scenes[i] for i in range(0, len(scenes), len(scenes) // _SURVEYED_SCENES + 1)]
@@ -100,6 +99,9 @@ class Vocabulary:
         tails: dict[str, list[str]] = {}
         for concept in self.knowledge.categories(name):
             for relation in self._relations:
-                if relation not in tails and (found := self.knowledge.facts(concept, relation)):
-                    tails[relation] = [fact.tail for fact in found[:6]]
+                found = [f for f in self.knowledge.facts(concept, relation) if f.trusted]
+                if found and relation not in tails:
+                    # Nearly everything is found indoors or outdoors, so that singles nothing out.
+                    kept = [fact.tail for fact in found[:6] if not fact.tail.endswith("doors")]
+                    tails[relation] = kept
         return tails

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.scene import SceneObject
-from scenetrace.training.generator.english import LISTS, WORDS, Phrase
+from scenetrace.training.generator.english import LISTS, WORDS, Phrase, precedes
 from scenetrace.training.generator.families.draft import Draft, draft, family
 from scenetrace.training.generator.references import POSITION, adjective, noun, pinned, refer, step
 from scenetrace.training.generator.view import NoQuestion, View
@@ -107,7 +107,7 @@ def verify(view: View, kinds: tuple[str, ...]) -> Draft:
 def verify_this(view: View) -> Draft:
     item, value = view.pick_attribute()
     n, v = pinned(noun(view, item.name), item), _claim(view, item, value, view.yes)
-    if v in LISTS["never_before"]:
+    if not precedes(v):
         raise NoQuestion
     v = adjective(view, v)
     return draft(n, step(Op.VERIFY, value=v), n=replace(n, before=v))
@@ -156,7 +156,10 @@ def sort_of(view: View, choice: bool) -> Draft:
     if not choice:
         v = _claim(view, item, value, view.yes)
         return draft(n, step(Op.VERIFY, value=v), n=replace(n, before=v))
-    a, b = view.shuffled(value, view.rival_value(item, value))
+    rival = view.rival_value(item, value)
+    if view.is_adjective(rival):
+        raise NoQuestion
+    a, b = view.shuffled(value, rival)
     return draft(n, step(Op.CHOOSE, value=a, other=b), n=replace(n, before=f"{a} or {b}"))
 
 

@@ -18,7 +18,7 @@ from scenetrace.training.generator.references import (
     step,
     with_clause,
 )
-from scenetrace.training.generator.view import Edge, NoQuestion, View
+from scenetrace.training.generator.view import POSSESSION, Edge, NoQuestion, View
 from scenetrace.training.generator.vocabulary import SIDEWAYS
 
 EXIST = step(Op.EXIST)
@@ -89,6 +89,8 @@ def exist_described(
 ) -> Draft:
     item, value = _described(view, kinds, view.yes != negated)
     name = item.name
+    if "pose" in kinds and not view.is_alive(name):
+        raise NoQuestion
     if not view.yes and not negated and view.chance(0.25):
         name = view.pick(view.words.owners_of.get(value), view.is_absent)
     n = (with_clause if clause else qualify)(view, some(view, name), value, negated)
@@ -203,7 +205,11 @@ def count(view: View) -> Draft:
     if view.chance(0.03):
         n = noun(view, view.pick(("things", "objects", "items")))
         return draft(step(Op.SELECT, "thing"), step(Op.COUNT), n=n)
-    n = _countable(view, "person" if view.chance(0.1) else _name(view, view.chance(0.9)))
+    if view.chance(0.5):
+        name = present_name(view, view.pick(view.objects, lambda o: len(view.called(o.name)) > 1))
+    else:
+        name = "person" if view.chance(0.2) else _name(view, view.chance(0.8))
+    n = _countable(view, name)
     return draft(n, step(Op.COUNT), n=n)
 
 
@@ -216,6 +222,8 @@ def count_described(view: View) -> Draft:
         where = say(view, "position", v=place, side=True)
         return draft(n, step(Op.FILTER, value=place), step(Op.COUNT), n=n, where=where)
     item, value = _described(view, (), view.chance(0.85))
+    if len(view.called(item.name)) == 1 and view.chance(0.6):
+        raise NoQuestion
     n = _countable(view, present_name(view, item))
     if view.chance(0.55):
         n = qualify(view, n, value)
@@ -228,7 +236,10 @@ def count_described(view: View) -> Draft:
 
 @family("countRel")
 def count_related(view: View) -> Draft:
-    edge = view.pick_edge(0.08, lambda e: e.predicate != "of")
+    several = view.chance(0.6)
+    edge = view.pick_edge(
+        0.08, lambda e: e.predicate != "of" and (len(view.called(e.subject.name)) > several)
+    )
     p = say_predicate(view, edge.predicate)
     name = present_name(view, edge.subject) if view.chance(0.9) else rival_subject(view, edge)
     n = _countable(view, name)
@@ -250,10 +261,10 @@ def count_related(view: View) -> Draft:
 @family("countObjects")
 def count_objects(view: View) -> Draft:
     """ "How many bags is the man carrying?" and "How many wheels does the bus have?"."""
-    edge = view.pick_edge(0, lambda e: e.predicate == "of" or e.predicate.endswith("ing"))
-    owns = edge.predicate == "of"
-    owner, item = (edge.object, edge.subject) if owns else (edge.subject, edge.object)
+    owns = view.chance(0.5)
+    owner, p, item = (
+        view.possession() if owns else view.pick_edge(0, lambda e: "ing" in e.predicate)
+    )
     x, n = refer(view, owner, apart=(item,), depth=1), _countable(view, item.name)
-    p = "with" if owns else edge.predicate
-    link = step(Op.RELATE_OBJECT, n.links[0][0].name, value=p)
+    link = step(Op.RELATE_OBJECT, n.links[0][0].name, value=POSSESSION if owns else p)
     return draft(x, link, step(Op.COUNT), x=x, n=n, p=None if owns else p, owns=owns)

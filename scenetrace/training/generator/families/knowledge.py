@@ -5,7 +5,7 @@ from dataclasses import replace
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.scene import SceneObject
 from scenetrace.records.words import singular
-from scenetrace.training.generator.english import LISTS, WORDS, Link, Phrase
+from scenetrace.training.generator.english import LISTS, WORDS, Link, Phrase, inflect
 from scenetrace.training.generator.families.draft import Draft, draft, family
 from scenetrace.training.generator.families.existence import EXIST
 from scenetrace.training.generator.families.naming import NAME
@@ -34,6 +34,9 @@ def _kind(relation: str) -> str:
 
 def _slots(relation: str, tail: str = "") -> _Slots:
     """A relation that has wording of its own is a flag; any other is said in its own words."""
+    if relation == "AT_LOCATION" and tail:
+        preposition = "on" if tail in LISTS["surfaces"] else "in"
+        return {"at_location": True, "place": f"{preposition} {inflect(tail, 'a')}"}
     if relation in LISTS["askable"]:
         role = WORDS["roles"].get(tail, "" if " " in tail else "tool")
         return {relation.lower(): True, "t": tail, role: True}

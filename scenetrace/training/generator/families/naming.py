@@ -5,7 +5,7 @@ from dataclasses import replace
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.scene import SceneObject
 from scenetrace.records.words import is_plural, singular
-from scenetrace.training.generator.english import LISTS, Phrase, pluralise
+from scenetrace.training.generator.english import Phrase, pluralise, precedes
 from scenetrace.training.generator.families.attributes import DOING
 from scenetrace.training.generator.families.draft import Draft, draft, family
 from scenetrace.training.generator.references import (
@@ -87,7 +87,7 @@ def category_described(view: View) -> Draft:
     made = view.words.kind(value) == "material"
     v = value if view.chance(0.7) else adjective(view, value)
     c = pinned(replace(c, links=(*c.links, step(Op.FILTER, value=v))), item)
-    front = None if v in LISTS["never_before"] else v
+    front = v if precedes(v) else None
     return draft(c, NAME, c=c, word=word, v=v, front=front, made=made and v == value)
 
 
@@ -119,7 +119,7 @@ def who(view: View) -> Draft:
 def thing_described(view: View) -> Draft:
     item, value = view.pick_attribute()
     links = step(Op.SELECT, "thing"), (step(Op.FILTER, value=value)[0], item.id)
-    front = None if value in LISTS["never_before"] else value
+    front = value if precedes(value) else None
     return draft(*links, NAME, v=value, front=front, made=view.words.kind(value) == "material")
 
 

@@ -18,6 +18,8 @@ def _truth_and_rival(view: View, kind: str) -> tuple[str, str]:
         options if options and view.chance(0.6) else WORDS["settings"][kind],
         lambda word: word != truth and not view.called(word) and not view.words.is_a(truth, word),
     )
+    if any(truth in alike and rival in alike for alike in WORDS["alike"]):
+        raise NoQuestion
     return truth, rival
 
 
@@ -47,8 +49,6 @@ def verify(view: View, kind: str) -> Draft:
     v = _truth_and_rival(view, kind)[not view.yes]
     if kind == "location" and view.everyday:
         v = view.rng.choice(WORDS["locations"]).get(v, v)
-    if not v:
-        raise NoQuestion
     return draft(SCENE, step(Op.VERIFY, value=v), v=v, room=view.words.is_a(v, "room"), **_form(v))
 
 

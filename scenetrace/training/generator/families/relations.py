@@ -11,14 +11,13 @@ from scenetrace.training.generator.families.existence import EXIST, opposite
 from scenetrace.training.generator.families.naming import NAME, category_of, name_options
 from scenetrace.training.generator.references import (
     POSITION,
-    POSSESSION,
     adjective,
     noun,
     refer,
     say_predicate,
     step,
 )
-from scenetrace.training.generator.view import Edge, NoQuestion, View
+from scenetrace.training.generator.view import POSSESSION, Edge, NoQuestion, View
 from scenetrace.training.generator.vocabulary import SIDEWAYS
 
 
@@ -90,8 +89,9 @@ def _rival_target(view: View, edge: Edge) -> str:
     return view.rival_name(edge.object.name)
 
 
-@family("relVerify")
-def verify(view: View) -> Draft:
+@family("relVerify", described=False)
+@family("relVerifyDescribed", described=True)
+def verify(view: View, described: bool) -> Draft:
     """The end that is described is selected, and the end that is only named is checked."""
     edge = view.pick_edge(0.1 if view.everyday else 0.3, _askable)
     name, predicate = edge.object.name, edge.predicate
@@ -103,13 +103,17 @@ def verify(view: View) -> Draft:
     elif not view.yes:
         name = _rival_target(view, edge)
     p = say_predicate(view, predicate)
-    if name == edge.object.name and view.chance(0.35):
-        y = refer(view, edge.object, apart=(edge.subject,), depth=1)
-        if len(y.links) > 1 and len(view.called(edge.subject.name)) == 1:
-            x = noun(view, edge.subject.name)
-            if predicate in LISTS["owning"] and y.determiner == "the" and not y.after:
-                y = replace(y, determiner="a" if y.countable else "")
-            return draft(y, step(Op.VERIFY_SUBJECT, x.head, value=p), x=x, y=y, p=p)
+    if described:
+        item = edge.object if name == edge.object.name else view.pick(view.objects)
+        if item is edge.subject or len(view.called(edge.subject.name)) > 1:
+            raise NoQuestion
+        x = noun(view, view.reworded(edge.subject.name))
+        y = refer(view, item, apart=(edge.subject,), depth=1, ornate=True)
+        if len(y.links) == 1:
+            raise NoQuestion
+        if predicate in LISTS["owning"] and y.determiner == "the" and not y.after:
+            y = replace(y, determiner="a" if y.countable else "")
+        return draft(y, step(Op.VERIFY_SUBJECT, x.head, value=p), x=x, y=y, p=p)
     x, y = refer(view, edge.subject, apart=(edge.object,)), noun(view, view.reworded(name))
     # "The" must not give the answer away, so it is also used for what is not there.
     if view.chance(0.8 if predicate in LISTS["owning"] else 0.35):
@@ -146,18 +150,10 @@ def choose_relation(view: View) -> Draft:
     return draft(y, link, x=x, y=y, a=a, b=b, **sides)
 
 
-def _possession(view: View) -> tuple[SceneObject, SceneObject, str]:
-    """An owner, something that it has, and the predicate that says so."""
-    edge = view.pick(view.edges, lambda e: e.predicate == "of" or e.predicate in LISTS["owning"])
-    if edge.predicate == "of":
-        return edge.object, edge.subject, edge.predicate
-    return edge.subject, edge.object, edge.predicate
-
-
 @family("have")
 def have(view: View) -> Draft:
-    owner, item, _ = _possession(view)
-    if not view.is_person(owner.name) and not view.words.is_a(owner.name, "animal"):
+    owner, _, item = view.possession()
+    if not view.is_alive(owner.name):
         raise NoQuestion
     x = refer(view, owner, apart=(item,))
     return draft(x, _reach(Op.RELATE_OBJECT, "thing", POSSESSION, item), NAME, x=x)
@@ -165,7 +161,7 @@ def have(view: View) -> Draft:
 
 @family("haveVerify")
 def have_claim(view: View) -> Draft:
-    owner, item, predicate = _possession(view)
+    owner, predicate, item = view.possession()
     name = item.name
     if not view.yes and predicate == "of":
         name = view.pick(view.words.subjects_of.get(f"of\t{owner.name}"), view.is_absent)
@@ -182,7 +178,7 @@ def have_claim(view: View) -> Draft:
 
 @family("whoHas")
 def who_has(view: View) -> Draft:
-    owner, item, _ = _possession(view)
+    owner, _, item = view.possession()
     if not view.is_person(owner.name):
         raise NoQuestion
     y = refer(view, item, apart=(owner,), depth=0, plain=view.chance(0.6))
@@ -192,7 +188,7 @@ def who_has(view: View) -> Draft:
 @family("ownedAttr")
 def owned_attribute(view: View) -> Draft:
     """ "What colour shirt is the man wearing?" and "What colour is the man's shirt?"."""
-    owner, item, predicate = _possession(view)
+    owner, predicate, item = view.possession()
     view.pick(item.attributes, lambda value: view.words.kind(value) == "color")
     x, n = refer(view, owner, apart=(item,), depth=1), noun(view, item.name)
     p = predicate if predicate.endswith("ing") and view.chance(0.35) else POSSESSION

@@ -34,7 +34,7 @@ def presupposition(view: View) -> Draft:
         word = view.pick(view.words.categories(view.absent_name()), view.is_absent)
         c = counted(view, word)
         return draft(c, NAME, c=c, word=word, category=True)
-    x = _missing(view) if view.chance(0.8) else refer(view, view.pick(view.objects), plain=True)
+    x = _missing(view) if view.chance(0.9) else refer(view, view.pick(view.objects), plain=True)
     name = singular(x.head)
     if draw < 0.35:
         return draft(x, step(Op.QUERY, kind="color"), x=x, k="color", color=True)
