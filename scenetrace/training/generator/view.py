@@ -77,6 +77,9 @@ class View:
         edge = self.pick(self.edges, lambda e: e.predicate in ("of", *LISTS["owning"]))
         if edge.predicate == "of":
             edge = Edge(edge.object, "of", edge.subject)
+        # Scene graphs also say "the head of the man" the wrong way round.
+        if self.is_person(edge.object.name):
+            raise NoQuestion
         program = (
             Instruction(Operation.SELECT, edge.subject.name),
             Instruction(Operation.VERIFY_OBJECT, edge.object.name, value=POSSESSION),

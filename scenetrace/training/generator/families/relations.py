@@ -152,8 +152,8 @@ def choose_relation(view: View) -> Draft:
 
 @family("have")
 def have(view: View) -> Draft:
-    owner, _, item = view.possession()
-    if not view.is_alive(owner.name):
+    owner, predicate, item = view.possession()
+    if predicate == "of" or not view.is_alive(owner.name):
         raise NoQuestion
     x = refer(view, owner, apart=(item,))
     return draft(x, _reach(Op.RELATE_OBJECT, "thing", POSSESSION, item), NAME, x=x)
