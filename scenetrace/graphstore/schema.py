@@ -48,7 +48,9 @@ _STATE = """
 MATCH (s:ScenetraceSchema)
 RETURN s.version AS version, s.revision > s.swept AS unswept, s.starter_settled AS starter_settled
 """
-_USED_LABELS = "CALL db.labels() YIELD label WHERE label IN $labels RETURN label"
+_USED_LABELS = " UNION ".join(
+    f"MATCH (:{label}) RETURN '{label}' AS label LIMIT 1" for label in LABELS
+)
 _CREATE = """
 MERGE (s:ScenetraceSchema {id: 1})
 ON CREATE SET s.version = $version, s.revision = 0, s.swept = 0, s.starter_settled = false
@@ -110,7 +112,7 @@ def _create(connection: Connection) -> None:
 
 
 def _foreign_labels(tx: ManagedTransaction) -> list[str]:
-    used = sorted(tx.run(_USED_LABELS, labels=list(LABELS)).value())
+    used = sorted(tx.run(_USED_LABELS).value())
     # Another process may have set the store up and written to it since we first looked.
     return [] if tx.run(_STATE).values() else used
 
