@@ -98,6 +98,8 @@ class Attributes:
         wanted = self._knowledge.categories(value)
         if path is not None and self.kinds(label) <= wanted.keys():
             return Match(0.2, path, label=label)
+        if value in label.split()[1:] and self.kinds(label) & self.kinds(value):
+            return Match(0.2, label=label)  # "dark blue" is blue
         if not any(wanted.values()) and len(value) > 3 and one_edit(value, label):
             return Match(0.5, (), (TYPO,), label)
         return None

@@ -15,6 +15,10 @@ PARTICIPLES = {
     "worn": "wearing", "held": "holding", "ridden": "riding", "eaten": "eating",
     "thrown": "throwing", "driven": "driving", "drawn": "drawing", "caught": "catching",
 }  # fmt: skip
+PAST_TENSES = {
+    "wore": "wearing", "held": "holding", "rode": "riding", "ate": "eating", "threw": "throwing",
+    "drove": "driving", "sat": "sitting", "stood": "standing", "lay": "lying", "flew": "flying",
+}  # fmt: skip
 _NOT_VERBS = frozenset(
     """about above across against along alongside among around at atop before behind below beneath
     beside between by close down from front full in inside into left made near next of off on onto

@@ -67,6 +67,6 @@ def placed(subject: Box, direction: str, anchor: Box) -> bool:
             stacked = width > 0 and height < min(subject.h, anchor.h) / 2
             return stacked and (y < anchor_y if direction == "above" else y > anchor_y)
         case "near":
-            reach = min(max(subject.w, subject.h), max(anchor.w, anchor.h))
+            reach = 1.5 * min(max(subject.w, subject.h), max(anchor.w, anchor.h))
             return max(-width, -height) < reach and overlap(subject, anchor) < 0.9
     return False

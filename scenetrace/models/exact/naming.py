@@ -28,7 +28,7 @@ def naming(words: Wording, branch: Branch, found: Found, option: str = "") -> st
     elif branch.filters:
         last = branch.filters[-1]
         if last.operation is Op.FILTER_FACT:
-            return f"the {name} {words.fact(name, last.kind, last.value)}"
+            return f"the {name} {words.stated(name, last, found)}"
         if direct:
             degree = {Op.FILTER_NOT: "not ", Op.FILTER_MOST: "the "}.get(last.operation, "")
             return f"the {name} {be(name)} {degree}{words.quality(last.value)}"

@@ -18,7 +18,6 @@ from scenetrace.models.exact.state import (
     unknown,
 )
 from scenetrace.models.exact.wording import Wording
-from scenetrace.records.fact import IS_A, Fact
 from scenetrace.records.program import Instruction
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.scene import Relation
@@ -93,8 +92,6 @@ def recall(words: Wording, step: Instruction, branch: Branch) -> Verdict:
         noun = words.subject(branch, referents[0])
         return unknown(f'no "{step.kind}" fact is known about the {noun}')
     first = found[0]
-    noun, kind, last = words.subject(branch, first), step.kind, first.edges[-1]
-    if isinstance(last, Fact) and last.tail == first.concept and last.relation != IS_A:
-        kind = last.relation.lower().replace("_", " ")
-    clause = f"the {noun} {words.fact(noun, kind, first.concept)}"
+    noun = words.subject(branch, first)
+    clause = f"the {noun} {words.stated(noun, step, first)}"
     return answer(first.concept, clause, labelled(found))

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 from scenetrace.models.exact import geometry
 from scenetrace.models.exact.attributes import is_synonym
-from scenetrace.models.exact.english import PARTICIPLES
+from scenetrace.models.exact.english import PARTICIPLES, PAST_TENSES
 from scenetrace.models.exact.names import Matches
 from scenetrace.models.exact.spelling import adjectives, one_edit
 from scenetrace.models.exact.state import GEOMETRY, LOOSE_RELATION, TYPO, Found, Match, Placement
@@ -28,10 +28,18 @@ _FROM_BOXES = ("left", "right", "above", "below", "near")
 LOOSE = 2.0
 
 
+def present(predicate: str) -> str:
+    """Stemming does not reach irregular verbs: "sat on" gives "sitting on"."""
+    if predicate in ("closest to", "nearest to", "nearest"):
+        return "near"
+    verb, space, rest = predicate.partition(" ")
+    return predicate if rest == "by" else PAST_TENSES.get(verb, verb) + space + rest
+
+
 @lru_cache(maxsize=65536)
 def predicate_key(predicate: str) -> Key:
     """Equal for "left of", "on the left side of" and "to the left of"."""
-    words = phrase_key(predicate)
+    words = phrase_key(present(predicate))
     for side in ("left", "right"):
         if side in words and set(words) <= {side, "on", "at", "side", "hand"}:
             return (side,)
@@ -47,6 +55,8 @@ def _rephrasings(asked: str) -> tuple[tuple[str, bool], ...]:
         return (*((words, False) for words in owned), ("of", True))
     if asked == "of":
         return ("with", True), ("has", True), ("wearing", True)
+    if asked == "on":
+        return (("wearing", True),)
     if verb.startswith("contain") and not rest:
         return (("in", True),)
     if rest == "by" and (verb.endswith("ed") or verb in PARTICIPLES):
@@ -111,12 +121,16 @@ class Relations:
         if wanted in have:
             return Match(0.8 if have[wanted] and is_synonym(have[wanted]) else 1.0, have[wanted])
         implied = self.meanings(asked)
-        if shared := [meaning for meaning in implied if meaning in have]:
+        own = predicate_key(recorded)
+        same_verb = wanted[:1] == own[:1] and wanted[:1] not in (("on",), ("in",), ("at",))
+        # "On" may be "riding", but "sitting on" is not.
+        plain = {m for m, path in have.items() if m == own or (path and is_synonym(path))}
+        if shared := [m for m in implied if m in (have if same_verb else plain)]:
             paths = dict.fromkeys(implied[shared[0]] + have[shared[0]])
             return Match(LOOSE, tuple(paths), (LOOSE_RELATION,))
         if len(asked) > 4 and not any(implied.values()) and one_edit(asked, recorded):
             return Match(1.0, (), (TYPO,))
-        if wanted and wanted[0] not in ("on", "in", "at") and wanted[:1] == next(iter(have))[:1]:
+        if same_verb and {self.direction(asked), self.direction(recorded)} <= {"", "on", "in"}:
             return Match(LOOSE + 0.2, (), (LOOSE_RELATION,))
         return None
 

@@ -187,5 +187,5 @@ def _choose(words: Wording, options: list[str]) -> Verdict:
     if not shown:
         return unknown(f"the scene does not say whether it is {' or '.join(options)}")
     shown.sort(key=lambda pair: pair[0].cost)
-    found, option = shown[0]
-    return answer(option, _it_is(words, found, option), dict(shown))
+    first, option = shown[0]
+    return answer(option, _it_is(words, first, option), dict(shown))

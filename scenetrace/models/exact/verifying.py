@@ -43,22 +43,23 @@ def verify(words: Wording, step: Instruction, branch: Branch) -> Verdict:
         verdict.ambiguous = any(not attributes.has(f.item, value) for f in fair)
         return verdict
     verdict = _not(words, branch, referents, value)
+    if verdict.known and words.asks(rf"\ban? {re.escape(value)}\W*$"):
+        noun = words.subject(branch, referents[0])
+        denied = f"the {noun} {be(noun)} not {a(value)}"
+        verdict.clause = f"{words.pointing(noun)} {a(noun)}" if branch.head.name in MAIN else denied
     verdict.ambiguous = any(attributes.has(each.item, value) for each in fair)
     return verdict
 
 
 def _not(words: Wording, branch: Branch, referents: list[Found], value: str) -> Verdict:
     """The answer for objects that lack `value`: what they are instead, if the scene says."""
-    world, attributes = words.world, words.world.attributes
+    attributes, first = words.world.attributes, referents[0]
+    noun = words.subject(branch, first)
     for each in referents:
         if rival := attributes.rival(each.item, value):
             return no(_is(words, branch, each, rival.label), [each], concept_node(rival.label))
-    first = referents[0]
-    noun = words.subject(branch, first)
     if attributes.position(value):
         return unknown(f"the scene does not give the position of the {noun}")
-    if words.asks(rf"\ban? {re.escape(value)}\W*$"):
-        return no(f"{words.pointing(noun)} {a(first.item.name)}", [first], world.node(first))
     for kind in ("color", "material"):
         if attributes.kinds(core(value)) == {kind} and not first.item.attributes:
             return unknown(f"the scene does not give the {kind} of the {noun}")
@@ -75,6 +76,8 @@ def _is(words: Wording, branch: Branch, found: Found, value: str) -> str:
     if is_name and "gender" not in words.world.attributes.kinds(value):
         opening = words.pointing(noun) if branch.head.name in MAIN else f"the {noun} {be(noun)}"
         return f"{opening} {a(value)}"
+    if noun.startswith(f"{value} "):
+        return f"{words.pointing(noun)} {a(noun)}"
     if words.asks(_POINTING):
         return f"{words.pointing(noun)} {a(f'{value} {noun}')}"
     return f"the {noun} {be(noun)} {words.quality(value)}"

@@ -6,10 +6,12 @@ from functools import cached_property
 from scenetrace.models.exact import english
 from scenetrace.models.exact.attributes import SIDES, is_synonym
 from scenetrace.models.exact.names import ANYONE, ANYTHING, GENDERED, MAIN, THEY
-from scenetrace.models.exact.relations import WORDING, predicate_key
+from scenetrace.models.exact.needs import relation_types
+from scenetrace.models.exact.relations import WORDING, predicate_key, present
 from scenetrace.models.exact.spelling import core, key
 from scenetrace.models.exact.state import Branch, Found, Verdict, unknown
 from scenetrace.models.exact.world import World
+from scenetrace.records.fact import IS_A, Fact
 from scenetrace.records.program import Instruction
 from scenetrace.records.program import Operation as Op
 from scenetrace.records.words import is_plural, normalise
@@ -71,7 +73,7 @@ class Wording:
     def predicate(self, asked: str) -> str:
         direction = self.world.relations.direction(asked)
         same = direction and predicate_key(WORDING[direction]) == predicate_key(asked)
-        return WORDING[direction] if same else asked
+        return WORDING[direction] if same else present(asked)
 
     def relation(self, subject: str, predicate: str, target: str, negated: bool = False) -> str:
         """`target` comes with its article."""
@@ -86,6 +88,15 @@ class Wording:
                 link = link.removesuffix(" in the")
             return f"{link[:-2]} {english.a(tail)}" if link.endswith(" a") else f"{link} {tail}"
         return f"{english.says(subject, kind)} {tail}"
+
+    def stated(self, subject: str, step: Instruction, found: Found) -> str:
+        """As `fact`, in the words of the fact that led to `found`, not those of the question."""
+        types = relation_types(step.kind)
+        for each in found.path():
+            last = each.edges[-1] if each.edges else None
+            if isinstance(last, Fact) and last.relation in types and last.relation != IS_A:
+                return self.fact(subject, last.relation.lower().replace("_", " "), last.tail)
+        return self.fact(subject, step.kind, found.concept or step.value)
 
     def described(self, noun: str, filters: tuple[Instruction, ...]) -> str:
         """ "red mug that is not empty", without an article."""
