@@ -1,6 +1,7 @@
 """Sessions and transactions, with the driver's errors turned into ours."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Concatenate, ParamSpec, TypeVar
@@ -14,6 +15,9 @@ from scenetrace.graphstore.settings import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_BOLT_URI = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://[^@\s]+", re.IGNORECASE)
+_URI_FORM = "NEO4J_URI must look like bolt://host:7687 or neo4j+s://host"
 
 # Without a handler, Python prints the driver's warnings about retries to stderr.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -38,6 +42,10 @@ class Connection:
             self._login_advice = f"{status.password_file} must hold its password."
             self._down_advice = "Run `scenetrace db start`, or set NEO4J_URI to another server."
         self._uri = uri or ""
+        if not _BOLT_URI.fullmatch(self._uri):
+            raise DatabaseError(
+                f"{_URI_FORM}, with the login in NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
         try:
             self._driver = GraphDatabase.driver(
                 self._uri,
@@ -49,9 +57,7 @@ class Connection:
                 max_transaction_retry_time=15,
             )
         except (DriverError, ValueError) as error:
-            raise DatabaseError(
-                f"NEO4J_URI must look like bolt://host:7687 or neo4j+s://host. {error}"
-            ) from error
+            raise DatabaseError(f"{_URI_FORM}. {error}") from error
 
     def close(self) -> None:
         self._driver.close()

@@ -5,6 +5,7 @@ TERMINATE or procedures, so the server's own plan for the query is checked first
 """
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import closing
 from itertools import islice
@@ -23,6 +24,7 @@ _PROCEDURES = frozenset(
      "db.schema.relTypeProperties", "db.schema.visualization")
 )  # fmt: skip
 _LISTINGS = frozenset(("ShowConstraints", "ShowFunctions", "ShowIndexes", "ShowProcedures"))
+_EXPLAIN = "EXPLAIN\n"
 _COMMANDS = ("Administration", "Show", "Terminate")
 
 
@@ -36,19 +38,28 @@ def run(
         raise QueryError("The timeout and the row limit must be positive numbers.")
     try:
         with closing(session.begin_transaction(timeout=timeout)) as tx:
-            _check(tx.run(f"EXPLAIN {query}", dict(parameters)).consume())
+            _check(tx.run(_EXPLAIN + query, dict(parameters)).consume())
             records = list(islice(tx.run(query, dict(parameters)), max_rows + 1))
     except AuthError:
         raise
     except Neo4jError as error:
         if "TransactionTimedOut" in (error.code or ""):
             raise QueryError(f"The query was stopped after {timeout:g} seconds.") from error
-        raise QueryError(error.message) from error
+        raise QueryError(_as_typed(error.message)) from error
     except (OverflowError, TypeError, ValueError) as error:
         raise QueryError(f"A value cannot pass between Python and Neo4j: {error}") from error
     if len(records) > max_rows:
         raise QueryError(f"The query gives more than {max_rows:,} rows. Add a LIMIT.")
     return [{key: _plain(value) for key, value in record.items()} for record in records]
+
+
+def _as_typed(message: str) -> str:
+    """`message` with its position counted from the user's first line, not from our EXPLAIN."""
+    return re.sub(
+        r"\(line (\d+), column (\d+) \(offset: \d+\)\)",
+        lambda place: f"(line {max(int(place[1]) - 1, 1)}, column {place[2]})",
+        message,
+    )
 
 
 def _check(summary: ResultSummary) -> None:

@@ -15,6 +15,7 @@ from scenetrace.graphstore import revisions, schema
 from scenetrace.records.fact import Fact
 
 MAX_NAME_LENGTH = 1000
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 _SOURCES = "MATCH (s:Source) RETURN s.name, s.trusted ORDER BY s.name"
 _SET_SOURCE = "MERGE (s:Source {name: $name}) SET s.trusted = $trusted"
@@ -73,6 +74,8 @@ def check_name(name: str, what: str) -> None:
     """Names are index keys, which Neo4j limits to about 8,000 bytes."""
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise InputError(f"{what} must have 1 to {MAX_NAME_LENGTH} characters: {name[:60]!r}")
+    if _SURROGATE.search(name):
+        raise InputError(f"{what} is not valid Unicode text: {name[:60]!r}")
 
 
 def check_relation(relation: str) -> None:

@@ -54,14 +54,15 @@ CREATE (a)-[:RELATES {id: row[2], index: row[3], predicate: row[4], score: row[5
 _READ = """
 UNWIND $ids AS id
 CALL (id) { MATCH (s:Scene {id: id}) RETURN s ORDER BY s.version DESC LIMIT 1 }
-RETURN collect([
+WITH collect([
   properties(s),
   [(s)-[:HAS_OBJECT]->(o) |
     [o.index, o.source_id, o.name, o.attributes, [o.x, o.y, o.w, o.h], o.score]],
   [(s)-[:HAS_OBJECT]->(a)-[r:RELATES]->(b) |
     [r.index, a.source_id, r.predicate, b.source_id, r.score]],
   [(s)-[:HAS_CAPTION]->(c) | [c.index, c.text]]
-]), head(COLLECT { MATCH (state:ScenetraceSchema) RETURN state.swept })
+]) AS scenes
+RETURN scenes, head(COLLECT { MATCH (state:ScenetraceSchema) RETURN state.swept })
 """
 
 
