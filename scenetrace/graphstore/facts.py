@@ -33,7 +33,10 @@ MERGE (c:Concept {uri: row[0]})
 ON CREATE SET c.name = row[1], c.language = row[2], c.revision = 0
 RETURN collect([row[0], elementId(c)])
 """
+# On a nearly empty store Neo4j plans these two as a scan of all relationships for each row,
+# and would keep that plan while a load fills the store.
 _EXISTING = """
+CYPHER replan=force
 UNWIND $rows AS row
 MATCH (head) WHERE elementId(head) = row[0]
 MATCH (tail) WHERE elementId(tail) = row[1]
@@ -42,16 +45,17 @@ CALL (head, tail, row) {
 }
 RETURN collect([row[3], elementId(r), r.weight, r.sources])
 """
+_UPDATE = """
+CYPHER replan=force
+UNWIND $rows AS row
+MATCH ()-[r]->() WHERE elementId(r) = row[0]
+SET r.weight = row[1], r.sources = row[2]
+"""
 _CREATE = """
 UNWIND $rows AS row
 MATCH (head) WHERE elementId(head) = row[0]
 MATCH (tail) WHERE elementId(tail) = row[1]
 CREATE (head)-[:$(row[2]) {id: row[3], weight: row[4], sources: [$source]}]->(tail)
-"""
-_UPDATE = """
-UNWIND $rows AS row
-MATCH ()-[r]->() WHERE elementId(r) = row[0]
-SET r.weight = row[1], r.sources = row[2]
 """
 _RETRACT = """
 MATCH (head:Concept {uri: $head})-[r {id: $id}]->(tail:Concept {uri: $tail})

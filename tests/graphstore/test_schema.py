@@ -1,0 +1,108 @@
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from neo4j import GraphDatabase
+
+from scenetrace.errors import DatabaseError
+from scenetrace.graphstore import Settings, Store, facts, revisions, scenes, subgraphs, traces
+from scenetrace.records.fact import Fact
+
+
+def test_external_server(external):
+    with Store.open(external) as store:
+        assert not store.private
+        assert store.sources() == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"password": "wrong"}, "NEO4J_PASSWORD"),
+        ({"password": None}, "NEO4J_PASSWORD"),
+        ({"database": "absent"}, "absent"),
+    ],
+)
+def test_wrong_settings(external, capfd, change, message):
+    with pytest.raises(DatabaseError, match=message):
+        Store.open(external.model_copy(update=change))
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("start", ["", "http://", "bolt://neo4j:hush@"])
+def test_malformed_uri(external, start):
+    with pytest.raises(DatabaseError, match="NEO4J_URI must look like") as caught:
+        Store.open(Settings(uri=external.uri.replace("bolt://", start)))
+    assert "hush" not in str(caught.value)
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_database_down(scheme):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(DatabaseError, match="Cannot reach.*NEO4J_URI"):
+            Store.open(Settings(uri=f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"))
+
+
+def test_newer_schema_is_refused(execute):
+    execute("MATCH (s:ScenetraceSchema) SET s.version = 99")
+    with pytest.raises(DatabaseError, match="version 99"):
+        Store.open()
+
+
+def test_foreign_nodes(execute):
+    execute("MATCH (s:ScenetraceSchema) DELETE s")
+    execute("CREATE (:Scene {title: 'Act 1'}), (:Customer {name: 'cup'})")
+    with pytest.raises(DatabaseError, match="Scene nodes that scenetrace did not create"):
+        Store.open()
+    assert execute("MATCH (n) RETURN count(n)")[0][0] == 2
+    execute("MATCH (s:Scene) DELETE s")
+    with Store.open() as store:
+        store.write_facts([Fact("cup", "IS_A", "dish")], "test")
+    assert execute("MATCH (c:Customer) RETURN properties(c)")[0][0] == {"name": "cup"}
+
+
+def test_simultaneous_set_up(execute):
+    execute("MATCH (s:ScenetraceSchema) DELETE s")
+    execute("DROP CONSTRAINT scenetrace_schema")
+    execute("DROP CONSTRAINT scenetrace_concept")
+
+    def write(_):
+        with Store.open() as store:
+            return store.write_facts([Fact("cup", "IS_A", "dish")], "test")
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(write, range(4))) == 1
+    assert execute("MATCH (s:ScenetraceSchema) RETURN count(s)")[0][0] == 1
+
+
+def test_starter_flag(store):
+    assert not store.starter_settled()
+    store.settle_starter()
+    with Store.open() as other:
+        assert other.starter_settled()
+
+
+def test_no_query_scans_the_whole_graph(store, external):
+    """Plans made on an empty store stay in use while a load fills it, unless they are remade."""
+    queries = {
+        f"{module.__name__}.{name}": query
+        for module in (facts, revisions, scenes, subgraphs, traces)
+        for name, query in vars(module).items()
+        if name.isupper() and isinstance(query, str) and "$" in query and name != "_STAMP_SOURCE"
+    }
+    assert len(queries) > 20
+    scans = []
+    with GraphDatabase.driver(external.uri, auth=(external.username, external.password)) as driver:
+        for name, query in sorted(queries.items(), key=lambda item: "replan" in item[1]):
+            if "replan" in query:
+                store.write_facts([Fact(str(i), "IS_A", str(i + 1)) for i in range(100)], "a")
+            pending = [driver.execute_query(f"EXPLAIN {query}").summary.plan]
+            while pending:
+                step = pending.pop()
+                pending.extend(step.get("children", ()))
+                details = step["args"].get("Details", "")
+                small = any(label in details for label in ("Source", "Lookup", "Schema"))
+                if "Scan" in step["operatorType"] and not small:
+                    scans.append((name, step["operatorType"], details))
+    assert scans == []
