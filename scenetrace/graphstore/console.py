@@ -50,7 +50,7 @@ def run(
         raise QueryError(f"A value cannot pass between Python and Neo4j: {error}") from error
     if len(records) > max_rows:
         raise QueryError(f"The query gives more than {max_rows:,} rows. Add a LIMIT.")
-    return [{key: _plain(value) for key, value in record.items()} for record in records]
+    return [_plain(dict(record)) for record in records]
 
 
 def _as_typed(message: str) -> str:
