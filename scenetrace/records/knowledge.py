@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from scenetrace.records.fact import IS_A, SYNONYM, Fact
 from scenetrace.records.scene import Scene
@@ -27,6 +28,19 @@ def seeds(label: str) -> set[str]:
     return {*spellings(label), head_noun(label)}
 
 
+def _merged(facts: Iterable[Fact]) -> Iterable[Fact]:
+    """Each English fact once, as the store keeps it: its highest weight, trusted if any copy is."""
+    merged: dict[tuple[str, str, str], Fact] = {}
+    for fact in facts:
+        if fact.head_language == fact.tail_language == "en":
+            key = fact.head, fact.relation, fact.tail
+            if old := merged.get(key):
+                weight, trusted = max(old.weight, fact.weight), old.trusted or fact.trusted
+                fact = replace(fact, weight=weight, trusted=trusted)
+            merged[key] = fact
+    return merged.values()
+
+
 class Knowledge:
     """English facts, indexed by head.
 
@@ -37,9 +51,9 @@ class Knowledge:
         self._outgoing: dict[tuple[str, str], list[Fact]] = defaultdict(list)
         self._upward: dict[str, list[tuple[str, Fact]]] = defaultdict(list)
         self._categories: dict[str, dict[str, Path]] = {}
-        for fact in sorted(facts, key=lambda f: (not f.trusted, -f.weight, f.tail, f.head)):
-            if fact.head_language != "en" or fact.tail_language != "en":
-                continue
+        for fact in sorted(
+            _merged(facts), key=lambda f: (not f.trusted, -f.weight, f.tail, f.head)
+        ):
             self._outgoing[fact.head, fact.relation].append(fact)
             if fact.trusted and fact.relation in (IS_A, SYNONYM):
                 self._upward[fact.head].append((fact.tail, fact))

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+from scenetrace.records.fact import Fact
 from scenetrace.records.program import Program
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`step_objects` gives, for each step of `program`, the source ids that the step names."""
+    """`step_objects` gives, for each step of `program`, the source ids that the step names.
+
+    `facts` are those that the answer rests on, the deciding one first. `accepted` are further
+    answers that are just as right.
+    """
 
     id: str
     scene_id: str
@@ -17,3 +22,5 @@ class Question:
     type: str | None = None
     program: Program | None = None
     step_objects: tuple[tuple[str, ...], ...] = ()
+    facts: tuple[Fact, ...] = ()
+    accepted: tuple[str, ...] = ()

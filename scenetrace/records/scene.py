@@ -1,7 +1,7 @@
 """A scene graph: objects, their attributes and the relations between them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Box(NamedTuple):
@@ -34,7 +34,7 @@ class SceneObject:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """`subject` and `object` are ids of objects in the same scene."""
+    """`subject` and `object` are ids of objects, or of terms, in the same scene."""
 
     subject: str
     predicate: str
@@ -43,7 +43,22 @@ class Relation:
 
 
 @dataclass(frozen=True, slots=True)
+class Term:
+    """A thing or an attribute that captions speak of. `captions` index the scene's captions."""
+
+    name: str
+    kind: Literal["object", "attribute"]
+    captions: tuple[int, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
 class Scene:
+    """`terms` and `term_relations` are the semantic graph, parsed from `captions`."""
+
     id: str
     objects: tuple[SceneObject, ...] = ()
     relations: tuple[Relation, ...] = ()
@@ -52,6 +67,8 @@ class Scene:
     location: str | None = None
     weather: str | None = None
     captions: tuple[str, ...] = ()
+    terms: tuple[Term, ...] = ()
+    term_relations: tuple[Relation, ...] = ()
 
     def positions(self, item: SceneObject) -> tuple[str, ...]:
         """The object's side, its half, and "middle" if it is central; none without a frame."""

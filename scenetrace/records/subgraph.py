@@ -2,28 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import quote
 
 from scenetrace.records.fact import Fact, concept_uri
-from scenetrace.records.scene import Relation, Scene, SceneObject
+from scenetrace.records.scene import Relation, Scene, SceneObject, Term
 from scenetrace.records.trace import Hop, Node
+
+_quote = lru_cache(maxsize=4096)(quote)
 
 
 def object_id(scene_id: str, version: int, source_id: str) -> str:
     """The store's id for an object of one version of a scene."""
-    return f"{quote(scene_id, safe='')}@{version}/{source_id}"
+    return f"{_quote(scene_id, '')}@{version}/{source_id}"
+
+
+def term_id(scene_id: str, version: int, source_id: str) -> str:
+    """The store's id for the term of one version of a scene whose `Term.id` is `source_id`."""
+    return f"{_quote(scene_id, '')}@{version}#{source_id}"
 
 
 def relation_id(scene_id: str, version: int, relation: Relation) -> str:
     """The store's id for a relation of one version of a scene."""
     parts = (relation.subject, relation.predicate, relation.object)
-    return object_id(scene_id, version, "/".join(quote(part, safe=" ") for part in parts))
+    return object_id(scene_id, version, "/".join(_quote(part, " ") for part in parts))
 
 
+@lru_cache(maxsize=16384)
 def concept_node(name: str) -> Node:
     return Node("concept", concept_uri(name), name)
 
 
+@lru_cache(maxsize=16384)
 def fact_hop(fact: Fact) -> Hop:
     head, tail = (
         Node("concept", fact.head_uri, fact.head),
@@ -58,6 +68,9 @@ class Subgraph:
 
     def node(self, item: SceneObject) -> Node:
         return Node("object", object_id(self.scene.id, self.version, item.id), item.name)
+
+    def term_node(self, term: Term) -> Node:
+        return Node("term", term_id(self.scene.id, self.version, term.id), term.name)
 
     def edge_id(self, relation: Relation) -> str:
         return relation_id(self.scene.id, self.version, relation)

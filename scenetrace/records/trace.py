@@ -11,9 +11,9 @@ UNKNOWN = "unknown"
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A node of the store: an Object with its `id`, or a Concept with its `uri`."""
+    """A node of the store: an Object or Term with its `id`, or a Concept with its `uri`."""
 
-    kind: Literal["object", "concept"]
+    kind: Literal["object", "term", "concept"]
     id: str
     name: str
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch.utils.data import DataLoader
 
 from scenetrace.errors import InputError
@@ -67,7 +67,8 @@ def train(
         raise InputError(f"Cannot resume: {saved} has other [model] settings.")
     if not resume and (saved.exists() or (out / weights.FILE_NAME).exists()):
         raise InputError(f"{out} holds a run already: use --resume, or another --out.")
-    accelerator = Accelerator(cpu=choose_device(device).type == "cpu")
+    sharing = DistributedDataParallelKwargs(broadcast_buffers=False)  # the buffers are constants
+    accelerator = Accelerator(cpu=choose_device(device).type == "cpu", kwargs_handlers=[sharing])
     corpus, schedule = Corpus(config.data, data), config.training
     progress = (
         progress.model_copy(update={"config": config}) if progress else _start(config, corpus)

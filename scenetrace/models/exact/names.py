@@ -85,7 +85,7 @@ class Names:
                 found[item.id] = Match(LOOSE + 0.2, (), (LOOSE_NAME,))
             elif gender and item.id in self.members("person") and not self._gender(item):
                 found[item.id] = Match(LOOSE + 0.5, (), (LOOSE_NAME,))
-        return found or self._mistyped(name, surely=False)
+        return found
 
     def _is_kind(self, name: str) -> bool:
         """A living thing is not its namesake: a hot dog is no dog."""
@@ -106,7 +106,7 @@ class Names:
                     fit = nouns[item.id]
                     match = Match(fit.cost + 0.1, fit.edges + has.edges, has.doubts)
                     found.setdefault(item.id, match)
-        return found or self._mistyped(name, surely=True)
+        return found or self._mistyped(name)
 
     def _named(self, name: str) -> Matches:
         found: Matches = {}
@@ -121,15 +121,15 @@ class Names:
             found.setdefault(item.id, Match(cost, path))
         return found
 
-    def _mistyped(self, name: str, surely: bool) -> Matches:
-        """Two swapped letters, or a slip in a long word, is `surely` a typo; "towel" may not be."""
+    def _mistyped(self, name: str) -> Matches:
+        """Two swapped letters, or a slip in a long word, is a typo. A "towel" is no tower."""
         if name in _ROOTS or any(self._knowledge.categories(name).values()):
             return {}
         typed = (key(name), name.replace(" ", ""))
         for known, entries in self._index.items():
             forms = (known, entries[0][1].replace(" ", ""))
             slips = [(a, b) for a, b in zip(typed, forms, strict=True) if one_edit(a, b)]
-            if any(not surely or len(b) > 5 or sorted(a) == sorted(b) for a, b in slips):
+            if any(len(b) > 5 or sorted(a) == sorted(b) for a, b in slips):
                 found = self._named(entries[0][1])
                 return {id: match._replace(doubts=(TYPO,)) for id, match in found.items()}
         return {}

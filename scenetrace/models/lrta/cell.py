@@ -15,7 +15,7 @@ class ExecutionCell(nn.Module):
     instruction and history vectors.
     """
 
-    def __init__(self, width: int, state: int, match: int) -> None:
+    def __init__(self, width: int, state: int, match: int, outputs: int = 1) -> None:
         super().__init__()
         self.message = message = width // 2
         self.from_node = nn.Linear(width + state + match, message)
@@ -30,7 +30,7 @@ class ExecutionCell(nn.Module):
         self.hidden = nn.Linear(width + state + match + 2 * message + 1, width)
         self.modulate = nn.Linear(2 * width, 2 * width)
         self.output = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.GELU())
-        self.classify = nn.Linear(width, 1)
+        self.classify = nn.Linear(width, outputs)
         nn.init.constant_(self.classify.bias, -3.0)
         nn.init.constant_(self.gate.bias, -3.0)
 
@@ -71,11 +71,11 @@ class ExecutionCell(nn.Module):
 
     def forward(
         self, walk: Walk, o: Tensor, state: Tensor, match: Tensor, control: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Node features [N, D], and the logits of each node [N] and each edge [E] being traversed."""
+    ) -> tuple[Tensor, Tensor]:
+        """The logits of each node, [N] or [N, outputs], and each edge [E] being traversed."""
         nodes = torch.cat([o, state, match.index_select(0, walk.label)], -1)
         labels = torch.cat([o[len(walk.graphs.object_batch) :], match], -1)
         f = self.neighbour_features(walk, nodes, labels, control)
         gates = self.gate(f)[:, 0]
         features = self.node_features(walk, nodes, self.context(walk, f, gates), control)
-        return features, self.classify(features)[:, 0], gates
+        return self.classify(features).squeeze(-1), gates

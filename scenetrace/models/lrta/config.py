@@ -1,10 +1,6 @@
 """The sizes and closed vocabularies of one LRTA model."""
 
-from functools import cached_property
-
 from pydantic import BaseModel, ConfigDict, Field
-
-from scenetrace.records.words import stem, tokens
 
 
 class Sizes(BaseModel):
@@ -31,9 +27,3 @@ class Vocabulary(BaseModel):
     arguments: tuple[str, ...]
     answers: tuple[str, ...]
     words: tuple[str, ...]
-
-    @cached_property
-    def by_stems(self) -> dict[tuple[str, ...], str]:
-        """The arguments that hold a participle, by their words' stems."""
-        verbs = [text for text in reversed(self.arguments) if "ing " in text + " "]
-        return {tuple(map(stem, tokens(text))): text for text in verbs}

@@ -14,7 +14,6 @@ from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.read import END, OPERATIONS, Choices, Instructions
 from scenetrace.models.lrta.spans import SPAN, Words, question_batch, span_text
 from scenetrace.records.program import MAX_STEPS, SLOTS, Instruction, Program
-from scenetrace.records.words import stem, tokens
 
 
 @dataclass(frozen=True)
@@ -96,10 +95,7 @@ def parse(model: Lrta, texts: Sequence[str], questions: Sequence[Words]) -> list
     for row, length in enumerate(kept.sum(1).tolist()):
         picks = zip(chosen.operations[row, :length].tolist(), best[row].tolist(), strict=False)
         program = tuple(
-            _usual_predicates(
-                Instruction(OPERATIONS[op], *(spellings[row][i] for i in slots)), model
-            )
-            for op, slots in picks
+            Instruction(OPERATIONS[op], *(spellings[row][i] for i in slots)) for op, slots in picks
         )
         states = (t[row, :length] for t in (hidden, operations, vectors))
         question, p_program = questions[row], float(probability[row])
@@ -111,11 +107,3 @@ def parse(model: Lrta, texts: Sequence[str], questions: Sequence[Words]) -> list
 
 def _candidates(vocabulary: Sequence[str], words: Words) -> list[str]:
     return [*vocabulary, *(span_text(words, span) for span in range(len(words) * SPAN))]
-
-
-def _usual_predicates(instruction: Instruction, model: Lrta) -> Instruction:
-    """A copied verb in the form that programs use: "holds" becomes "holding"."""
-    if not instruction.name or not instruction.value:
-        return instruction
-    usual = model.vocabulary.by_stems.get(tuple(map(stem, tokens(instruction.value))))
-    return replace(instruction, value=usual) if usual else instruction

@@ -48,8 +48,7 @@ class Think(nn.Module):
         self.previous = nn.Linear(END + 1, width, bias=False)
         self.cell = ExecutionCell(width, _STATE, _MATCH)
         self.explain = mlp(2 * width, width, width)
-        self.explain_cell = ExecutionCell(width, _STATE, _MATCH)
-        self.mention = nn.Linear(width, MENTIONS)
+        self.explain_cell = ExecutionCell(width, _STATE, _MATCH, MENTIONS)
 
     def forward(
         self, walk: Walk, instructions: Instructions, forced: tuple[Tensor, Tensor] | None = None
@@ -66,7 +65,7 @@ class Think(nn.Module):
             starts = instructions.operations[:, m, _SELECT][walk.batch]
             branch = starts * last + (1 - starts) * branch
             state = node_state(walk, last, before, branch)
-            _, logits, gates = self.cell(walk, o, state, match[:, m], torch.cat([i[:, m], h], -1))
+            logits, gates = self.cell(walk, o, state, match[:, m], torch.cat([i[:, m], h], -1))
             s = logits.sigmoid()  # equation 6: a softmax over two classes
             if forced is not None:
                 s = torch.where(forced[1][walk.batch], forced[0][:, m], s)
@@ -104,8 +103,7 @@ class Think(nn.Module):
         final = i[torch.arange(len(i), device=i.device), lengths - 1]
         control = torch.cat([self.explain(torch.cat([mean, final], -1)), mean], -1)
         best = (match * real[walk.graphs.concept_batch, :, None]).amax(1)
-        features, _, _ = self.explain_cell(walk, o, node_state(walk, *attention), best, control)
-        logits: Tensor = self.mention(features)
+        logits: Tensor = self.explain_cell(walk, o, node_state(walk, *attention), best, control)[0]
         return logits
 
 

@@ -105,6 +105,7 @@ def consistent_sentence(sentence: str, answer: str, alternative: str = "") -> st
         fallback = answer
     else:
         agrees = wanted in words and not words.startswith((" yes ", " no "))
+        agrees = agrees and f" not{wanted}" not in words and f" no{wanted}" not in words
         agrees = agrees and not (alternative and unwanted in words.replace(wanted, " "))
         fallback = f"the answer is {answer}"
     text = sentence if agrees else fallback

@@ -433,7 +433,7 @@ def test_a_relation_from_boxes_is_a_geometry_hop():
     ("text", "answer", "doubts"),
     [
         ("select tabel > query material", "wood", ("typo",)),
-        ("select tsble > query material", "wood", ("typo",)),
+        ("select cable > query material", "unknown", ()),
         ("select coffee mug > query color", "red", ("loose_name",)),
         (
             "select table > relate_subject mug, standing on > query color",
