@@ -1,4 +1,4 @@
-"""Questions in GQA's layout, or as a JSON list or JSON Lines of the same objects."""
+"""Questions in GQA's or CRIC's layout, or as a JSON list or JSON Lines of the same objects."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,7 @@ from typing import Any
 import ijson
 
 from scenetrace.errors import InputError
+from scenetrace.formats.cric import from_cric, is_cric
 from scenetrace.formats.files import StrPath
 from scenetrace.formats.gqa_programs import from_gqa
 from scenetrace.formats.json_stream import (
@@ -14,11 +15,13 @@ from scenetrace.formats.json_stream import (
     as_entry,
     as_id,
     as_list,
+    as_number,
     as_text,
     open_json,
     write_entries,
 )
-from scenetrace.formats.names import shown
+from scenetrace.formats.names import relation_type, shown, term
+from scenetrace.records.fact import Fact
 from scenetrace.records.program import SLOTS, Instruction, Operation, Program
 from scenetrace.records.question import Question
 
@@ -26,8 +29,11 @@ _Steps = tuple[Program | None, tuple[tuple[str, ...], ...]]
 
 _ID_KEYS = ("questionId", "question_id", "id")
 _SCENE_KEYS = ("imageId", "image_id", "scene_id")
+_TRIPLE = ("head", "relation", "tail")
 # An object that opens with an id and its question, not with a field of a question.
-_KEYED_BY_ID = re.compile(rb'\{\s*(\}|"(?!(?:annotations|groups|types)")(?:[^"\\]|\\.)*"\s*:\s*\{)')
+_KEYED_BY_ID = re.compile(
+    rb'\{\s*(\}|"(?!(?:annotations|groups|types|sub_graph)")(?:[^"\\]|\\.)*"\s*:\s*\{)'
+)
 
 
 def read_questions(path: StrPath) -> Iterator[Question]:
@@ -61,16 +67,51 @@ def _optional(entry: Entry, key: str) -> str | None:
 
 
 def _question(key: str | None, position: int, entry: Entry) -> Question:
+    if is_cric(entry):
+        entry = from_cric(entry)
     text = as_text(entry.get("question"), '"question"')
+    scene_id = _first(entry, _SCENE_KEYS)
     own_id = _first(entry, _ID_KEYS) if key is None else key
     return Question(
         as_id(position if own_id is None else own_id, "its id"),
-        as_id(_first(entry, _SCENE_KEYS), '"imageId"'),
+        "" if scene_id == "" else as_id(scene_id, '"imageId"'),
         text,
         _optional(entry, "answer"),
         _optional(entry, "fullAnswer"),
         _optional(as_entry(entry.get("types") or {}, '"types"'), "detailed"),
         *_program(entry, text),
+        facts=_facts(entry),
+        accepted=tuple(
+            as_text(answer, "an accepted answer")
+            for answer in as_list(entry.get("acceptedAnswers"))
+        ),
+    )
+
+
+def _facts(entry: Entry) -> tuple[Fact, ...]:
+    """Our own `facts`, or FVQA's one `fact`. A `fact` in free text is a remark, not a triple."""
+    if entry.get("facts") is None and isinstance(entry.get("fact"), list) and entry["fact"]:
+        return (_fact(entry["fact"]),)
+    return tuple(map(_fact, as_list(entry.get("facts"))))
+
+
+def _fact(value: object) -> Fact:
+    if isinstance(value, list) and len(value) == len(_TRIPLE):
+        value = dict(zip(_TRIPLE, value, strict=True))
+    if not isinstance(value, dict):
+        raise InputError(f"a fact must be [head, relation, tail], not {shown(value)}")
+    head, relation, tail = (as_text(value.get(key), f"a fact's {key}") for key in _TRIPLE)
+    head, head_language = term(head, "a fact's head")
+    tail, tail_language = term(tail, "a fact's tail")
+    weight = as_number(value.get("weight"), "a fact's weight")
+    return Fact(
+        head,
+        relation_type(relation),
+        tail,
+        1.0 if weight is None else weight,
+        head_language,
+        tail_language,
+        trusted=value.get("trusted") is True,
     )
 
 
@@ -107,8 +148,20 @@ def _entry(question: Question) -> Entry:
         "fullAnswer": question.full_answer,
         "types": None if question.type is None else {"detailed": question.type},
         "program": None if question.program is None else _steps(question),
+        "facts": [_fact_entry(fact) for fact in question.facts] or None,
+        "acceptedAnswers": question.accepted or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
+
+
+def _fact_entry(fact: Fact) -> Entry:
+    return {
+        "head": fact.head if fact.head_language == "en" else fact.head_uri,
+        "relation": fact.relation,
+        "tail": fact.tail if fact.tail_language == "en" else fact.tail_uri,
+        "weight": fact.weight,
+        "trusted": fact.trusted,
+    }
 
 
 def _steps(question: Question) -> list[dict[str, Any]]:

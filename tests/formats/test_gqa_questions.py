@@ -3,11 +3,14 @@ import json
 import pytest
 
 from scenetrace.errors import InputError
+from scenetrace.formats.facts import read_facts
 from scenetrace.formats.gqa_questions import read_questions, write_questions
+from scenetrace.records.fact import Fact
 from scenetrace.records.program import Instruction, Operation
 from scenetrace.records.question import Question
 
 PROGRAM = (Instruction(Operation.SELECT, "cup"), Instruction(Operation.QUERY, kind="color"))
+FACTS = (Fact("knife", "USED_FOR", "cut", 0.0, trusted=True), Fact("a b", "IS_A", "é", 2.5, "fr"))
 ENTRY = {"types": {"detailed": "count"}, "imageId": 7, "question": "How many?", "answer": 2}
 
 
@@ -28,6 +31,7 @@ def test_written_questions_read_back_equal(tmp_path, name):
         Question("02", "7", "Unlabelled?", program=PROGRAM),
         Question("03", "7", "Names nothing?", program=PROGRAM, step_objects=((), ())),
         Question("04", "8", ""),
+        Question("05", "", "No scene?", "cut", facts=FACTS, accepted=("slice", "spread butter")),
     ]
     write_questions(tmp_path / name, iter(questions))
     assert list(read_questions(tmp_path / name)) == questions
@@ -71,6 +75,9 @@ def test_gqa_programs_are_converted_where_they_can_be(read):
         ('{"1": {"objects": {}}}', "question '1': \"question\" is missing"),
         ('["Why?"]', "question 1: it must be a JSON object"),
         (json.dumps([ENTRY | {"program": [{"operation": "fly"}]}]), "'fly' is not an operation"),
+        (json.dumps([ENTRY | {"fact": ["cup", "IsA"]}]), "a fact must be .head, relation, tail"),
+        (json.dumps([ENTRY | {"facts": [["cup", "IsA", " "]]}]), "a fact's tail is empty"),
+        (json.dumps([ENTRY | {"sub_graph": {"knowledge_items": [{}]}}]), "a fact must be"),
         (json.dumps([ENTRY])[:-9], "is truncated"),
         (json.dumps(ENTRY) + "\n" + json.dumps(ENTRY)[:-9], "is truncated"),
     ],
@@ -78,6 +85,41 @@ def test_gqa_programs_are_converted_where_they_can_be(read):
 def test_a_bad_file_is_refused_with_the_cause(read, text, message):
     with pytest.raises(InputError, match=rf"questions\.json.*{message}"):
         read(text)
+
+
+def test_a_supporting_fact_has_the_id_of_the_loaded_one(read, tmp_path):
+    triple = ["Tennis_Ball ", "/r/UsedFor", "/c/en/play_fetch/v"]
+    (tmp_path / "facts.tsv").write_text("\t".join(triple), "utf-8")
+    (question,) = read(json.dumps([ENTRY | {"fact": triple, "otherAnswers": ["3"]}]))
+    assert question.facts == tuple(read_facts(tmp_path / "facts.tsv"))
+    assert question.facts == (Fact("tennis ball", "USED_FOR", "play fetch"),)
+    assert question.accepted == ()
+
+
+def test_a_fact_in_free_text_is_passed_over(read):
+    assert read(json.dumps([ENTRY | {"fact": "Cups hold tea."}]))[0].facts == ()
+
+
+@pytest.mark.parametrize("form", ["[{}]", "{}"], ids=["list", "lines"])
+def test_cric_layout(read, form):
+    entry = {
+        "sub_graph": {"relations": [], "knowledge_items": [{"triplet": ["Fork", "IsA", "tool"]}]},
+        "question_id": 12,
+        "image_id": "7",
+        "question": "Which thing is a tool?",
+        "answer": "fork",
+        "question_type": "QueryObjKG",
+        "target": [3],
+        "program": [{"function": "Find_KG", "text_input": ["IsA", "tool"], "output": [3]}],
+    }
+    facts = (Fact("fork", "IS_A", "tool"),)
+    expected = Question("12", "7", entry["question"], "fork", type="QueryObjKG", facts=facts)
+    assert read(form.format(json.dumps(entry))) == [expected]
+
+
+def test_real_supporting_facts(shared_data):
+    questions = list(read_questions(shared_data / "fvqa" / "dev_questions.json.gz"))
+    assert [len(question.facts) for question in questions] == [1] * 447
 
 
 def test_real_questions(shared_data):
