@@ -1,6 +1,6 @@
 """The steps that compare two branches, or all the objects of one."""
 
-from scenetrace.models.exact import grading
+from scenetrace.models.exact import finding, grading
 from scenetrace.models.exact.attributes import NAME_KINDS, is_synonym
 from scenetrace.models.exact.english import a, be, listed, many
 from scenetrace.models.exact.spelling import core, key
@@ -99,6 +99,21 @@ def compare(words: Wording, step: Instruction, first: Branch, second: Branch) ->
         losers = second if winner.parent is one else first
         verdict.ambiguous = any(rival.parent in losers.found for rival in rivals)
     verdict.support = [winner, one, other]
+    return verdict
+
+
+def verify_comparison(words: Wording, step: Instruction, given: Branch) -> Verdict:
+    """ "Is the van bigger than the bike?" is "yes" if `compare` picks the van."""
+    named = finding.select(words.world, Instruction(Op.SELECT, step.name), testing=False)
+    named.found = [each for each in named.found if each.item is not given.found[0].item]
+    if not named.found:
+        return words.missing(named)
+    first, second = (named, given) if step.operation is Op.VERIFY_SUBJECT else (given, named)
+    verdict = compare(words, step, first, second)
+    if verdict.known:
+        holds = verdict.support[0].item is first.found[0].item
+        verdict.answer, verdict.test = "yes" if holds else "no", True
+        verdict.attended = named.found[:1] if holds else []
     return verdict
 
 

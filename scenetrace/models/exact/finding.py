@@ -6,13 +6,15 @@ that the question is `testing` ("Is there a…?", "How many…?") does not.
 
 from dataclasses import replace
 
-from scenetrace.models.exact import facts, grading
-from scenetrace.models.exact.names import ANYTHING
+from scenetrace.models.exact import facts, geometry, grading
+from scenetrace.models.exact.names import ANYTHING, Matches
 from scenetrace.models.exact.relations import OPPOSITE, WORDING
-from scenetrace.models.exact.state import UNRECORDED, Branch, Found, Match
+from scenetrace.models.exact.state import INFERRED, UNRECORDED, Branch, Found, Match
 from scenetrace.models.exact.world import World
 from scenetrace.records.program import Instruction
 from scenetrace.records.program import Operation as Op
+
+_PLACES = frozenset(("place", "room", "area"))
 
 
 def select(world: World, step: Instruction, testing: bool) -> Branch:
@@ -73,6 +75,13 @@ def relate(world: World, step: Instruction, anchor: Branch, testing: bool) -> Br
     if step.name in ANYTHING and not testing:
         # Of a person one asks "who".
         names = names | {id: Match(0.3) for id in world.names.members("person")}
+    within = subjects and (step.value == "at" or relations.direction(step.value) in ("in", "on"))
+    if within and _is_whole_scene(world, anchor):
+        found = world.ranked(
+            Found(world.items[id], match.cost, match.edges, (INFERRED, *match.doubts))
+            for id, match in names.items()
+        )
+        return Branch(Instruction(Op.SELECT, step.name), found, found)
     query = anchor.found, step.value, subjects
     found = relations.recorded(*query, names)
     if not found and testing:
@@ -91,8 +100,40 @@ def relate(world: World, step: Instruction, anchor: Branch, testing: bool) -> Br
             step.name not in ANYTHING or relations.direction(step.value) in ("on", "in")
         ):
             found = relations.touching(*query, names or wider)
+    if within and not found and step.value in ("in", "inside", "at", "on"):
+        found = _in_place(world, step, anchor, names)
     found = world.ranked(found)
     return Branch(step, found, found, anchor)
+
+
+def _is_place(world: World, name: str) -> bool:
+    return name in _PLACES or not _PLACES.isdisjoint(world.knowledge.categories(name))
+
+
+def _is_whole_scene(world: World, anchor: Branch) -> bool:
+    """Whether `anchor` is a place that the scene neither has nor rules out by naming another."""
+    name, stated = anchor.head.name, world.scene.location
+    if anchor.named or anchor.anchor or anchor.filters or not _is_place(world, name):
+        return False
+    if stated and stated not in ("indoors", "outdoors"):
+        return name in _PLACES or world.attributes.is_a(stated, name) is not None
+    return not any(_is_place(world, item.name) for item in world.scene.objects)
+
+
+def _in_place(world: World, step: Instruction, anchor: Branch, names: Matches) -> list[Found]:
+    """What lies within a place object, if the scene records nothing at all as being there."""
+    everything, found = world.names.strict("thing"), []
+    for place in anchor.found:
+        if not _is_place(world, place.item.name):
+            continue
+        if world.relations.recorded([place], step.value, True, everything):
+            continue
+        for id, match in names.items():
+            item, area = world.items[id], place.item.box
+            apart = item.box and area and geometry.overlap(item.box, area) <= 0.2
+            if not apart and not _is_place(world, item.name):
+                found.append(place.then(match._replace(doubts=(INFERRED, *match.doubts)), item))
+    return found
 
 
 def relate_same(world: World, step: Instruction, anchor: Branch) -> Branch:

@@ -32,7 +32,7 @@ def needs(program: Program) -> Needs:
             terms.update(*splits(noun), *splits(core(noun)))
         if step.operation in (Op.RECALL, Op.FILTER_FACT):
             relations.update(relation_types(step.kind))
-        elif step.operation in (Op.COMPARE, Op.FILTER_MOST):
+        elif step.operation in (Op.COMPARE, Op.FILTER_MOST) or value.endswith(" than"):
             terms.update(adjectives(clean(step.value))[0])
             relations.update((HAS_PROPERTY, ANTONYM))
         elif step.operation is Op.SCENE:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from scenetrace.models.exact import finding
+from scenetrace.models.exact import comparing, finding
 from scenetrace.models.exact.english import a, be, many
 from scenetrace.models.exact.names import MAIN
 from scenetrace.models.exact.relations import OPPOSITE, WORDING
@@ -95,6 +95,10 @@ def verify_relation(words: Wording, step: Instruction, branch: Branch) -> Verdic
             )
         return words.relation(noun, predicate, words.like_question(step.name, other), negated)
 
+    if step.value.endswith(" than") and not world.relations.recorded(
+        branch.found, step.value, subjects, world.names.strict(step.name)
+    ):
+        return comparing.verify_comparison(words, step, branch)
     if found := finding.relate(world, step, branch, testing=True).found:
         first = found[0]
         return yes(clause(first.parent or first, step.value, words.noun(step.name, first)), found)

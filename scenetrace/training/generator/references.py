@@ -149,7 +149,7 @@ def _by_relation(
         lambda e: (
             e.subject not in apart
             and e.object not in apart
-            and (e.subject is item or view.chance(0.1 if sideways else 0.6))
+            and (e.subject is item or view.chance(0.25 if sideways else 0.6))
         ),
     )
     forward = edge.subject is item
@@ -172,7 +172,7 @@ def _by_relation(
     if forward and singular(anchor.name) == singular(name) and len(view.called(name)) == 2:
         target = replace(noun(view, anchor.name), before="other")
     else:
-        deeper = depth - 1 if view.chance(0.25) else 0
+        deeper = depth - 1 if view.chance(0.33) else 0
         target = refer(view, anchor, (), (*apart, item), deeper, plain=view.chance(0.5))
     rule, operation = (
         ("subject_clause", Op.RELATE_SUBJECT) if forward else ("object_clause", Op.RELATE_OBJECT)

@@ -553,3 +553,38 @@ def test_any_program_gives_one_well_formed_execution():
 
 def test_the_empty_program_is_unknown():
     assert execute((), Subgraph(ROOM)).answer == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("steps", "answer", "sentence"),
+    table("""
+    select man > verify_object boy, taller than
+        yes | Yes, the man is taller than the boy.
+    select boy > verify_object man, bigger than
+        no | No, the man is bigger than the boy.
+    select man > verify_subject boy, younger than
+        yes | Yes, the boy is younger than the man.
+    select man > verify_object van, bigger than
+        unknown | The scene has no van.
+    """),
+)
+def test_a_comparison_can_be_verified(steps, answer, sentence):
+    result = run(PARK, steps)
+    assert (result.answer, result.full_answer) == (answer, sentence)
+
+
+@pytest.mark.parametrize(
+    ("picture", "steps", "answer", "inferred"),
+    [
+        (ROOM, "select room > relate_subject chairs, in > count", "2", True),
+        (ROOM, "select kitchen > relate_subject person, in > exist", "yes", True),
+        (ROOM, "select kitchen > relate_subject furniture, in > query name", "table", True),
+        (ROOM, "select box > relate_subject chairs, in > count", "0", False),
+        (PARK, "select park > relate_subject dogs, in > count", "2", True),
+        (PARK, "select park > relate_subject dog, in > exist", "yes", True),
+        (PARK, "select kitchen > relate_subject dogs, in > count", "0", False),
+    ],
+)
+def test_a_place_stands_for_the_scene_unless_it_names_another(picture, steps, answer, inferred):
+    result = run(picture, steps)
+    assert (result.answer, "inferred" in result.doubts) == (answer, inferred)

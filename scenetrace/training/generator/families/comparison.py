@@ -5,7 +5,7 @@ from scenetrace.records.scene import SceneObject
 from scenetrace.records.words import singular
 from scenetrace.training.generator.english import WORDS, Phrase, pluralise
 from scenetrace.training.generator.families.draft import Draft, draft, family
-from scenetrace.training.generator.references import counted, refer, step
+from scenetrace.training.generator.references import counted, noun, refer, step
 from scenetrace.training.generator.view import NoQuestion, View
 
 
@@ -50,6 +50,17 @@ def compare(view: View) -> Draft:
     a, b = _both(view, one, other, "size", "age", "height", "length")
     word = view.rng.choice(words)
     return draft(a, b, step(Op.COMPARE, value=word), a=a, b=b, v=word, who=category == "person")
+
+
+@family("comparativeVerify")
+def compare_claim(view: View) -> Draft:
+    category, words = view.rng.choice(WORDS["comparatives"] + WORDS["comparatives"][-1:] * 3)
+    items = view.called(category) if category else view.objects
+    one = view.pick(items)
+    other = view.pick(items, lambda item: item is not one and len(view.called(item.name)) == 1)
+    x = refer(view, one, ("size", "age", "height", "length"), (other,), 1, view.chance(0.7))
+    y, p = noun(view, other.name), f"{view.rng.choice(words)} than"
+    return draft(x, step(Op.VERIFY_OBJECT, y.head, value=p), x=x, y=y, p=p)
 
 
 def _group(view: View, category: str) -> tuple[Phrase, list[SceneObject]]:

@@ -213,6 +213,15 @@ def count(view: View) -> Draft:
     return draft(n, step(Op.COUNT), n=n)
 
 
+@family("countSeveral")
+def count_several(view: View) -> Draft:
+    """No step compares numbers, so "Is there more than one dog?" is answered with the count."""
+    name = singular(present_name(view))
+    n = _countable(view, name)
+    n = n if view.chance(0.5) else counted(view, name)
+    return draft(n, step(Op.COUNT), n=n)
+
+
 @family("countAttr")
 def count_described(view: View) -> Draft:
     if view.chance(0.15):

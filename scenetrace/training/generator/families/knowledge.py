@@ -39,7 +39,7 @@ def _slots(relation: str, tail: str = "") -> _Slots:
         return {"at_location": True, "place": f"{preposition} {inflect(tail, 'a')}"}
     if relation in LISTS["askable"]:
         role = WORDS["roles"].get(tail, "" if " " in tail else "tool")
-        return {relation.lower(): True, "t": tail, role: True}
+        return {relation.lower(): True, "t": tail, role: True, "acts": role in ("", "tool")}
     kind = _kind(relation)
     verb = kind.partition(" ")[0].endswith("s") and not kind.startswith("is ")
     return {"does" if verb else "is": kind.removeprefix("is "), "t": tail}
@@ -51,6 +51,12 @@ def _test(relation: str, tail: str) -> Link:
 
 def _among(view: View, item: SceneObject) -> tuple[Phrase, _Slots]:
     """Where to look: among all things, or in one of the categories of `item`."""
+    if view.is_person(item.name) and view.chance(0.6):
+        c = counted(view, "person")
+        return c, {"c": c, "who": True}
+    if view.words.is_a(item.name, "animal") and view.chance(0.5):
+        c = counted(view, "animal")
+        return c, {"c": c}
     if view.words.categories(item.name) and view.chance(0.3):
         c = counted(view, view.pick_category(item))
         return c, {"c": c}
@@ -61,7 +67,7 @@ def _among(view: View, item: SceneObject) -> tuple[Phrase, _Slots]:
 def recall(view: View) -> Draft:
     item = _known(view)
     relation, _ = _fact(view, item.name)
-    x = refer(view, item, depth=1)
+    x = refer(view, item, depth=1, ornate=view.chance(0.15))
     if len(x.links) == 1 and x.determiner == "the" and view.chance(0.3):
         x = replace(x, determiner="a" if x.countable else "")
     return draft(x, step(Op.RECALL, kind=_kind(relation)), x=x, **_slots(relation))

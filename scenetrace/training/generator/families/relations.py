@@ -49,18 +49,56 @@ def target(view: View) -> Draft:
     return draft(x, link, NAME, x=x, p=p, who=who, what=not who, worn=p == "wearing")
 
 
+@family("relSChoose")
+def choose_subject(view: View) -> Draft:
+    """ "Is it the man or the woman who is wearing the vest?"."""
+    edge = view.pick_edge(0.05, _askable)
+    name, p = edge.subject.name, say_predicate(view, edge.predicate)
+    who = view.is_person(name)
+    other = view.pick(
+        view.called("person") if who else view.objects,
+        lambda o: o is not edge.object and edge.subject not in view.called(o.name),
+    )
+    a, b = view.shuffled(name, other.name)
+    y = refer(view, edge.object, apart=(edge.subject, other), depth=0)
+    link = step(Op.RELATE_SUBJECT, "person" if who else "thing", value=p)
+    last = step(Op.CHOOSE, value=a, other=b)
+    return draft(y, link, last, y=y, p=p, a=a, b=b, who=who, what=not who)
+
+
+@family("inHand")
+def in_hand(view: View) -> Draft:
+    edge = view.pick([e for e in view.edges if e.predicate == "holding"])
+    if not view.is_person(edge.subject.name):
+        raise NoQuestion
+    x = refer(view, edge.subject, apart=(edge.object,), depth=1)
+    pronoun = next((p for p, names in WORDS["pronouns"].items() if edge.subject.name in names), "")
+    link = _reach(Op.RELATE_OBJECT, "thing", "holding", edge.object)
+    return draft(x, link, NAME, x=x, his=WORDS["possessives"].get(pronoun, "their"))
+
+
+@family("stateChoose")
+def choose_state(view: View) -> Draft:
+    """ "Is the lamp on or off?", where "on" is no relation."""
+    states = [(i, pair) for i, v in view.described for pair in WORDS["switches"] if v in pair]
+    item, pair = view.pick(states, lambda state: "on" in state[1] or view.chance(0.15))
+    a, b = view.shuffled(*pair)
+    x = refer(view, item, hide=(a, b), depth=1, plain=view.chance(0.7))
+    return draft(x, step(Op.CHOOSE, value=a, other=b), x=x, a=a, b=b, power="on" in pair)
+
+
 @family("where")
 def where(view: View) -> Draft:
     item = view.pick_edge(0, _askable).subject if view.chance(0.9) else view.pick(view.objects)
     x = refer(view, item, hide=(POSITION,), depth=0)
-    return draft(x, step(Op.LOCATE), x=x)
+    return draft(x, step(Op.LOCATE), x=x, alive=view.is_alive(item.name))
 
 
 @family("categoryRelS")
 def category_subject(view: View) -> Draft:
     edge = view.pick_edge(0.3, lambda e: _askable(e) and view.words.categories(e.subject.name))
     (c, word), p = category_of(view, edge.subject), say_predicate(view, edge.predicate)
-    y = refer(view, edge.object, apart=(edge.subject,), depth=1)
+    y = refer(view, edge.object, apart=(edge.subject,), depth=1, ornate=view.chance(0.15))
     link = _reach(Op.RELATE_SUBJECT, c.links[0][0].name, p, edge.subject)
     return draft(y, link, NAME, c=c, word=word, y=y, p=p)
 
@@ -196,4 +234,4 @@ def owned_attribute(view: View) -> Draft:
     if p != POSSESSION:
         return draft(x, *steps, x=x, n=n, p=p)
     whose = WORDS["possessives"].get(x.head) or (None if x.after or is_plural(x.head) else f"{x}'s")
-    return draft(x, *steps, x=x, n=n, owns=True, whose=whose)
+    return draft(x, *steps, x=x, n=n, owns=True, whose=whose, named=x.determiner == "the")
