@@ -28,5 +28,5 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
 	touch $@
 
 $(DEV_INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev,perturb]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $(INSTALLED) $@

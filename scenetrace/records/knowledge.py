@@ -41,6 +41,10 @@ def _merged(facts: Iterable[Fact]) -> Iterable[Fact]:
     return merged.values()
 
 
+def _best_first(fact: Fact) -> tuple[bool, float, str, str, str]:
+    return not fact.trusted, -fact.weight, fact.tail, fact.head, fact.relation
+
+
 class Knowledge:
     """English facts, indexed by head.
 
@@ -51,9 +55,7 @@ class Knowledge:
         self._outgoing: dict[tuple[str, str], list[Fact]] = defaultdict(list)
         self._upward: dict[str, list[tuple[str, Fact]]] = defaultdict(list)
         self._categories: dict[str, dict[str, Path]] = {}
-        for fact in sorted(
-            _merged(facts), key=lambda f: (not f.trusted, -f.weight, f.tail, f.head)
-        ):
+        for fact in sorted(_merged(facts), key=_best_first):
             self._outgoing[fact.head, fact.relation].append(fact)
             if fact.trusted and fact.relation in (IS_A, SYNONYM):
                 self._upward[fact.head].append((fact.tail, fact))

@@ -4,26 +4,12 @@ import sys
 
 import pytest
 
-from scenetrace.cli import main
 from scenetrace.cli.answers import answer_lines
 from scenetrace.cli.demo import DATA
 from scenetrace.graphstore import LocalServer
 from scenetrace.records.trace import Attention, Hop, Node, Step, Trace
 
 COMMAND = [sys.executable, "-m", "scenetrace"]
-
-
-@pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
-    monkeypatch.setenv("SCENETRACE_STARTER", "false")
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as end:
-            main([str(argument) for argument in arguments])
-        return end.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_help_imports_neither_torch_nor_the_driver():

@@ -1,0 +1,125 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from scenetrace.cli.demo import DATA
+from scenetrace.errors import InputError, ModelError
+from scenetrace.formats.gqa_questions import write_questions
+from scenetrace.models.weights import load_weights
+from scenetrace.training.config import PRESETS, load_config
+from scenetrace.training.corpus import load_facts, load_scenes
+from scenetrace.training.generator import generate
+from scenetrace.training.loop import train
+
+CONFIG = """
+[data]
+scenes = ["scenes.json"]
+questions = ["shard-*.json"]
+dev_scenes = ["scenes.json"]
+dev_questions = ["shard-0.json"]
+dev_limit = 16
+
+[model]
+encoder_layers = 1
+read_width = 64
+read_layers = 1
+think_width = 32
+answer_width = 32
+answer_layers = 1
+
+[training]
+steps = 12
+batch_size = 8
+evaluate_every = 6
+"""
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    (folder / "scenes.json").write_bytes((DATA / "scenes.json").read_bytes())
+    scenes = list(load_scenes([DATA / "scenes.json"]).values())
+    facts = load_facts([], with_starter=True)
+    for shard in range(2):
+        write_questions(folder / f"shard-{shard}.json", generate(scenes, facts, 40, shard))
+    (folder / "config.toml").write_text(CONFIG)
+    return folder
+
+
+def run(data, out, changes=None, **options):
+    config = load_config(str(data / "config.toml"), changes)
+    return train(config, data, out, device="cpu", **options)
+
+
+def version(out):
+    return load_weights(out, torch.device("cpu")).version
+
+
+def log(out):
+    return [json.loads(line) for line in (out / "log.jsonl").read_text().splitlines()]
+
+
+def test_a_seed_gives_the_same_weights_and_every_loss_falls(data, tmp_path):
+    changes = {"data": {"generated_share": 0}, "training": {"steps": 30, "evaluate_every": 15}}
+    run(data, tmp_path / "a", changes)
+    run(data, tmp_path / "b", changes)
+    assert version(tmp_path / "a") == version(tmp_path / "b")
+    first, last = log(tmp_path / "a")
+    assert all(last[name] < first[name] for name in ("read", "think", "answer", "sentence"))
+
+
+def test_an_interrupted_run_resumes_and_is_never_overwritten(data, tmp_path):
+    def interrupt(record):
+        raise KeyboardInterrupt
+
+    with pytest.raises(ModelError, match="Cannot resume"):
+        run(data, tmp_path, resume=True)
+    with pytest.raises(KeyboardInterrupt):
+        run(data, tmp_path, report=interrupt)
+    with pytest.raises(InputError, match="--resume"):
+        run(data, tmp_path)
+    with pytest.raises(InputError, match="other .model. settings"):
+        run(data, tmp_path, {"model": {"think_width": 64}}, resume=True)
+    progress = run(data, tmp_path, resume=True)
+    records = log(tmp_path)
+    assert [record["step"] for record in records] == [6, 12]
+    best = max(reversed(records), key=lambda r: r["dev_lrta"] + r["dev_exact"])
+    assert progress.best_step == best["step"]
+
+
+def test_two_processes_train_without_the_driver_or_dgl(data, tmp_path):
+    for name in ("neo4j", "dgl"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError('not on this host')")
+    launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+    command = [
+        "-m",
+        "scenetrace",
+        "train",
+        "lrta",
+        "--data",
+        data,
+        "--config",
+        data / "config.toml",
+    ]
+    result = subprocess.run(
+        [sys.executable, *launch, "--nproc-per-node", "2", *command, "--device", "cpu", "--json"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["weights"] == "runs/lrta/lrta.safetensors"
+    assert [record["step"] for record in log(tmp_path / "runs/lrta")] == [6, 12]
+
+
+def test_bad_settings_are_named(data, tmp_path):
+    with pytest.raises(InputError, match=r"training\.step: Extra inputs"):
+        run(data, tmp_path, {"training": {"step": 1}})
+    with pytest.raises(InputError, match="No file matches .*absent"):
+        run(data, tmp_path, {"data": {"scenes": ["absent.json"]}})
+    with pytest.raises(InputError, match="Presets: full, small"):
+        load_config("medium")
+    assert [load_config(name).model.encoder_layers for name in PRESETS] == [6, 3]
