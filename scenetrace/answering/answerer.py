@@ -9,10 +9,10 @@ from scenetrace.errors import InputError, UnknownSceneError
 from scenetrace.graphstore import Store
 from scenetrace.models.device import choose_device
 from scenetrace.models.exact import needs
+from scenetrace.models.heterograph import choose_library
 from scenetrace.models.lrta.parser import Reading, with_program
 from scenetrace.models.lrta.spans import question_words
 from scenetrace.models.reasoner import Reasoner, check_reasoner
-from scenetrace.models.tensors import choose_library
 from scenetrace.models.weights import load_weights
 from scenetrace.records.question import Question
 from scenetrace.records.subgraph import Subgraph

@@ -24,14 +24,14 @@ def attribute_masker() -> Masker:
 
 def relation_masker(pipeline: str) -> Masker:
     """Masks what the spaCy `pipeline`, a name or a folder, tags as a verb or a preposition."""
-    try:
-        import spacy
+    import spacy
 
+    try:
         tagger = spacy.load(pipeline, exclude=["parser", "ner", "lemmatizer"])
-    except (ImportError, OSError) as error:
+    except OSError as error:
         raise ModelError(
-            f"Masking verbs needs spaCy and its pipeline {pipeline!r}: install scenetrace's "
-            "`perturb` extra, then run `python -m spacy download en_core_web_sm`."
+            f"Masking verbs needs the spaCy pipeline {pipeline!r}: "
+            "run `python -m spacy download en_core_web_sm`, or give --spacy-pipeline."
         ) from error
 
     def mask(text: str) -> str:

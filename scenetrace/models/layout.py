@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from scenetrace.models.heterograph import EdgeType
 from scenetrace.records.fact import Fact
 from scenetrace.records.knowledge import Knowledge, Path
 from scenetrace.records.scene import Scene, SceneObject
 from scenetrace.records.subgraph import Subgraph, concept_node, fact_hop
 from scenetrace.records.trace import Hop, Node
 from scenetrace.records.words import normalise, singular
-
-EdgeType = tuple[str, str, str]
 
 RELATES: EdgeType = ("object", "relates", "object")
 DENOTES: EdgeType = ("object", "denotes", "concept")
@@ -66,7 +65,7 @@ def lay_out(subgraph: Subgraph, relations: Iterable[str] = ()) -> Layout:
         return rows.setdefault(name, len(rows))
 
     for row, item in enumerate(scene.objects):
-        layout.geometry.append(_geometry(scene, item))
+        layout.geometry.append(geometry_of(scene, item))
         name = concept(singular(item.name))
         layout.edges[DENOTES].append(Edge(row, name, name))
         for attribute in map(concept, _attributes(scene, item, knowledge)):
@@ -97,7 +96,7 @@ def lay_out(subgraph: Subgraph, relations: Iterable[str] = ()) -> Layout:
     return layout
 
 
-def _geometry(scene: Scene, item: SceneObject) -> tuple[float, ...]:
+def geometry_of(scene: Scene, item: SceneObject) -> tuple[float, ...]:
     """Centre, width, height and root of area as shares of the frame; has a box; score."""
     if item.box is None or not scene.width or not scene.height:
         return (0.0,) * (GEOMETRY - 1) + (item.score,)

@@ -59,7 +59,7 @@ class Lexicon:
         self.end = int(self._tokenizer.token_to_id("[SEP]"))
         self.pieces = lru_cache(maxsize=50_000)(self._pieces)
         self.word = lru_cache(maxsize=20_000)(self._word)
-        self.phrase = lru_cache(maxsize=20_000)(self._phrase)
+        self.phrase = lru_cache(maxsize=100_000)(self._phrase)
 
     def pretrained(self, name: str) -> Tensor:
         with safe_open(self._path, "pt") as weights:

@@ -1,4 +1,5 @@
 import pytest
+import spacy
 
 from scenetrace.errors import ModelError
 from scenetrace.evaluation.masking import attribute_masker, relation_masker
@@ -39,7 +40,6 @@ def test_attributes_are_masked_whole():
 
 
 def test_verbs_and_prepositions_are_masked(tmp_path):
-    spacy = pytest.importorskip("spacy")
     pipeline = spacy.blank("en")
     ruler = pipeline.add_pipe("attribute_ruler")
     for word, tag in (("sitting", "VERB"), ("on", "ADP"), ("is", "AUX")):

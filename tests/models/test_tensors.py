@@ -4,9 +4,10 @@ import pytest
 import torch
 
 from scenetrace.errors import InputError
+from scenetrace.models.heterograph import choose_library, to_dgl, to_pyg
 from scenetrace.models.layout import DENOTES, EDGE_TYPES, HAS_FACT, RELATES
 from scenetrace.models.lexicon import MEANING, lexicon
-from scenetrace.models.tensors import choose_library, graph_batch, to_dgl, to_pyg
+from scenetrace.models.tensors import graph_batch, graph_of
 
 CPU = torch.device("cpu")
 
@@ -26,14 +27,14 @@ def test_a_batch_keeps_empty_graphs_and_renumbers_labels(layouts):
     names = [node.name for layout in layouts for node in layout.concepts]
     assert [names[row] for row in batch.edges[DENOTES].label] == ["mug", "table", "dog"]
     assert batch.geometry[0].tolist() == pytest.approx([0.15, 0.15, 0.1, 0.1, 0.1, 1, 1])
-    assert to_pyg(layouts)[1]["object"].num_nodes == 0
+    assert to_pyg(list(map(graph_of, layouts)))[1]["object"].num_nodes == 0
 
 
 @pytest.mark.parametrize("chosen", [slice(None), slice(1, 2)])
 def test_dgl_and_pyg_hold_the_same_tensors(layouts, chosen):
     pytest.importorskip("dgl")
     layouts = layouts[chosen]
-    assert set(to_dgl(layouts).canonical_etypes) == set(EDGE_TYPES)
+    assert set(to_dgl(list(map(graph_of, layouts))).canonical_etypes) == set(EDGE_TYPES)
     dgl, pyg = (astuple(graph_batch(layouts, name, CPU)) for name in ("dgl", "pyg"))
     torch.testing.assert_close(dgl, pyg, rtol=0, atol=0)
 

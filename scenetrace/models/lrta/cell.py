@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from scenetrace.models.heterograph import scatter
 from scenetrace.models.lrta.walk import DIRECTIONS, Walk
-from scenetrace.models.tensors import scatter
 
 
 class ExecutionCell(nn.Module):

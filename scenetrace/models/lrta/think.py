@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from scenetrace.models.heterograph import scatter, to_dense_batch
 from scenetrace.models.layout import GEOMETRY, IS_A
 from scenetrace.models.lexicon import MEANING, SPELLING
 from scenetrace.models.lrta.cell import ExecutionCell
@@ -12,7 +13,6 @@ from scenetrace.models.lrta.config import Sizes
 from scenetrace.models.lrta.layers import mlp
 from scenetrace.models.lrta.read import END, OPERATIONS, Instructions
 from scenetrace.models.lrta.walk import Walk
-from scenetrace.models.tensors import scatter, to_dense_batch
 from scenetrace.records.program import SLOTS, Operation
 
 MENTIONS = 2

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from scenetrace.models.heterograph import to_dense_batch
 from scenetrace.models.layout import DENOTES, HAS_ATTRIBUTE, HAS_FACT, RELATES, Edge, Layout
-from scenetrace.models.tensors import GraphBatch, to_dense_batch
+from scenetrace.models.tensors import GraphBatch
 
 # Edge type and whether it is crossed backwards. A walk's edges come in this order.
 DIRECTIONS = (
