@@ -1,0 +1,173 @@
+"""The kinds of question. Each completes a draft, or raises NoQuestion."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scenetrace.records.fact import Fact
+from scenetrace.records.program import Operation as Op
+from scenetrace.records.question import Question
+from scenetrace.records.scene import SceneObject
+from scenetrace.records.words import is_plural, singular
+from scenetrace.training.generator.compositional.draft import Draft, generic
+from scenetrace.training.generator.compositional.lore import stems
+from scenetrace.training.generator.compositional.stage import THING, NoQuestion, Way
+from scenetrace.training.generator.compositional.wording import spoken
+from scenetrace.training.generator.english import Phrase, inflect
+
+_DRAWS = 4
+
+
+def _one_name(items: Sequence[SceneObject]) -> bool:
+    return len({singular(item.name) for item in items}) == 1
+
+
+def _told(way: Way) -> str:
+    subject, target = (way.end, way.start) if way.to_subject else (way.start, way.end)
+    verb = inflect(Phrase(subject.name), "is")
+    return f"the {subject.name} {verb} {way.predicate} the {target.name}"
+
+
+def _reply(draft: Draft) -> str:
+    return f"{_told(draft.way)}, and {{}}" if draft.way else "{}"
+
+
+def _by_name(draft: Draft) -> SceneObject:
+    """ "the knife", or "a knife" if there is no scene."""
+    item = draft.stage.pick(draft.stage.knowing[draft.relation])
+    if draft.scene_id and not draft.stage.is_unique(item):
+        raise NoQuestion
+    draft.add(Op.SELECT, [item], name=item.name)
+    draft.slots["x"] = Phrase(item.name) if draft.scene_id else generic(item.name)
+    return item
+
+
+def _along(draft: Draft, way: Way, word: str) -> list[SceneObject]:
+    """Go to all that `word` names along `way`."""
+    group = draft.stage.called(word, draft.stage.reached(way))
+    draft.add(Op.SELECT, [way.start], name=way.start.name)
+    draft.relate(way, word, group)
+    draft.slots["y"] = Phrase(way.start.name)
+    return group
+
+
+def _by_relation(draft: Draft) -> SceneObject:
+    """ "the thing that the man is holding"."""
+    way = draft.stage.pick_way_to(draft.relation, draft.sideways)
+    word = draft.word_for(way.end, thing=0.6, other=0.22)
+    if len(_along(draft, way, word)) != 1:
+        raise NoQuestion
+    noun = draft.noun(word, is_plural(way.end.name))
+    draft.slots["x"] = replace(noun, after=draft.say("reached"))
+    return way.end
+
+
+def _among(draft: Draft, related: bool) -> tuple[SceneObject, list[SceneObject]]:
+    """An object, and those that it is sought among: "on the table", or in the whole scene."""
+    stage = draft.stage
+    way = stage.pick_way_to(draft.relation, draft.sideways) if related else None
+    item = way.end if way else stage.pick(stage.knowing[draft.relation])
+    word = draft.word_for(item, thing=0.8, other=0.2)
+    draft.noun(word)
+    if way:
+        return item, _along(draft, way, word)
+    group = stage.called(word, stage.objects)
+    draft.add(Op.SELECT, group, name=word)
+    draft.slots["anywhere"] = True
+    return item, group
+
+
+def _recall(draft: Draft, item: SceneObject) -> Question:
+    fact = draft.stage.pick_fact(item.name, draft.relation)
+    draft.add(Op.RECALL, [item], kind=spoken(fact.relation))
+    tails = draft.stage.lore.tails(item.name, fact.relation)
+    return draft.finish("ask", fact, fact.tail, _reply(draft), tails)
+
+
+def fact_of_named(draft: Draft) -> Question:
+    if draft.form != "scene":
+        draft.scene_id = ""
+    if draft.form != "reverse":
+        return _recall(draft, _by_name(draft))
+    stage = draft.stage
+    fact = stage.pick_fact(stage.pick(stage.knowing[draft.relation]).name, draft.relation)
+    draft.add(Op.SELECT, (), name=THING)
+    draft.filter(fact, ())
+    draft.add(Op.QUERY, (), kind="name")
+    heads = stage.lore.heads(fact.relation, fact.tail)
+    return draft.finish("reverse", fact, fact.head, "{}", heads)
+
+
+def fact_of_related(draft: Draft) -> Question:
+    return _recall(draft, _by_relation(draft))
+
+
+def object_by_fact(draft: Draft) -> Question:
+    stage, related = draft.stage, draft.form == "related"
+    item, group = _among(draft, related)
+    others = [o for o in stage.objects if singular(o.name) != singular(item.name)]
+    chosen = None
+    for fact in dict.fromkeys(stage.pick_fact(item.name, draft.relation) for _ in range(_DRAWS)):
+        if _one_name(stage.perhaps_having(fact, group)):
+            chosen = fact
+            if not related or stage.having(fact, others):
+                break
+    else:
+        # Nothing else has the fact, so the relation would not matter.
+        if chosen is None or stage.chance(0.85):
+            raise NoQuestion
+    draft.add(Op.QUERY, draft.filter(chosen, group), kind="name")
+    return draft.finish("pick", chosen, item.name, _reply(draft))
+
+
+def related_to_fact(draft: Draft) -> Question:
+    stage = draft.stage
+    item, group = _among(draft, related=False)
+    way = stage.pick(stage.ways_from(item, draft.sideways))
+    fact = stage.pick_fact(item.name, draft.relation)
+    who = stage.lore.is_person(way.end.name)
+    word = "person" if who else THING
+    holders = stage.perhaps_having(fact, group)
+    ends = {o.id: o for holder in holders for o in stage.reached(way._replace(start=holder))}
+    found = stage.called(word, ends.values())
+    if not _one_name(found):
+        raise NoQuestion
+    draft.filter(fact, group)
+    draft.relate(way, word, found)
+    draft.add(Op.QUERY, found, kind="name")
+    draft.slots |= {"definite": len(holders) == 1, "wh": "who" if who else "what", "what": not who}
+    return draft.finish("onward", fact, way.end.name, _reply(draft))
+
+
+def _decoy(draft: Draft, group: Sequence[SceneObject], names: Sequence[str]) -> Fact:
+    """A fact of one of `names` that has no stem in common with anything true of `group`."""
+    stage = draft.stage
+    known = [stage.lore.all_stems(item.name) for item in group]
+    for _ in range(2 * _DRAWS):
+        fact = stage.pick_fact(stage.pick(names), draft.relation)
+        if all(map(stems(fact.tail).isdisjoint, known)):
+            return fact
+    raise NoQuestion
+
+
+def verify_fact(draft: Draft, yes: bool, decoys: Sequence[str]) -> Question:
+    """`decoys` are the names that a "no" may take its tail from."""
+    exist = draft.form.startswith("exist")
+    if draft.form == "generic":
+        draft.scene_id = ""
+    if exist:
+        item, group = _among(draft, draft.form == "exist related")
+    else:
+        item = _by_relation(draft) if draft.form == "related" else _by_name(draft)
+        group = [item]
+    # A "yes" too is asked only where a "no" could be, or the object alone would tell the answer.
+    decoy = _decoy(draft, group, decoys)
+    fact = draft.stage.pick_fact(item.name, draft.relation) if yes else decoy
+    draft.add(Op.EXIST, draft.filter(fact, group))
+    rule = "exist" if exist else "check"
+    if yes:
+        return draft.finish(rule, fact, "yes", f"yes, {_reply(draft)}")
+    subject = f"the {item.name}"
+    if exist:
+        subject = f"any {inflect(draft.slots['n'], 'head')} "
+        subject += draft.say("reached", casual=False) if draft.way else "in the picture"
+    return draft.finish(rule, fact, "no", f"no, {{}}, but that is not known of {subject}")

@@ -1,0 +1,116 @@
+"""One scene, indexed for reaching its objects by name, by relation and by fact."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import NamedTuple, TypeVar
+
+from scenetrace.records.fact import Fact
+from scenetrace.records.scene import Scene, SceneObject
+from scenetrace.records.words import singular
+from scenetrace.training.generator.compositional.lore import Lore, stems
+from scenetrace.training.generator.compositional.wording import gist
+from scenetrace.training.generator.english import LISTS
+
+T = TypeVar("T")
+
+THING = "thing"
+SIDEWAYS = {"to the left of": -1, "to the right of": 1}
+
+
+class NoQuestion(Exception):
+    """The scene does not lend itself to the question that was being drafted."""
+
+
+class Way(NamedTuple):
+    """From `start` to `end`, which is the predicate's subject if `to_subject`."""
+
+    start: SceneObject
+    predicate: str
+    end: SceneObject
+    to_subject: bool
+
+
+def _follows_is(predicate: str) -> bool:
+    first = predicate.partition(" ")[0]
+    return first in LISTS["prepositions"] or first.endswith(("ing", "ed"))
+
+
+class Stage:
+    def __init__(self, scene: Scene, lore: Lore, rng: Random) -> None:
+        self.scene, self.lore, self.rng = scene, lore, rng
+        self.objects = scene.objects
+        self.knowing: dict[str, list[SceneObject]] = defaultdict(list)
+        for item in self.objects:
+            for relation in lore.askable(item.name):
+                self.knowing[relation].append(item)
+        items = {item.id: item for item in self.objects}
+        self._from: dict[tuple[str, bool], list[Way]] = defaultdict(list)
+        for r in scene.relations:
+            if r.subject != r.object and r.subject in items and r.object in items:
+                subject, target = items[r.subject], items[r.object]
+                sideways = r.predicate in SIDEWAYS
+                self._from[r.object, sideways].append(Way(target, r.predicate, subject, True))
+                self._from[r.subject, sideways].append(Way(subject, r.predicate, target, False))
+        self._unique: dict[str, bool] = {}
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def pick(self, options: Sequence[T] | None) -> T:
+        if not options:
+            raise NoQuestion
+        return options[int(self.rng.random() * len(options))]
+
+    def pick_fact(self, name: str, relation: str) -> Fact:
+        """A fact of `name`. Trusted ones get a second draw, being the better sense."""
+        facts = self.lore.askable(name).get(relation)
+        fact = self.pick(facts)
+        return fact if fact.trusted else self.pick(facts)
+
+    def called(self, word: str, among: Iterable[SceneObject]) -> list[SceneObject]:
+        if word == THING:
+            return list(among)
+        word = singular(word)
+        return [item for item in among if word in self.lore.labels(item.name)[0]]
+
+    def is_unique(self, item: SceneObject) -> bool:
+        """Whether "the <name>" can only be `item`."""
+        if item.name not in self._unique:
+            self._unique[item.name] = len(self.called(item.name, self.objects)) == 1
+        return self._unique[item.name]
+
+    def ways_from(self, item: SceneObject, sideways: bool) -> list[Way]:
+        """The relations of `item` that can be put in words, to objects of another name."""
+        return [
+            way
+            for way in self._from.get((item.id, sideways), ())
+            if _follows_is(way.predicate) and singular(way.end.name) != singular(item.name)
+        ]
+
+    def pick_way_to(self, relation: str, sideways: bool) -> Way:
+        """A way to an object that has a fact of `relation`, from one that its name picks out."""
+        item = self.pick([o for o in self.knowing[relation] if (o.id, sideways) in self._from])
+        back = self.pick([way for way in self.ways_from(item, sideways) if self.is_unique(way.end)])
+        return Way(back.end, back.predicate, item, not back.to_subject)
+
+    def reached(self, way: Way) -> list[SceneObject]:
+        """Everything that the words of `way` might lead to, by a like predicate or by the boxes."""
+        side, meaning = SIDEWAYS.get(way.predicate, 0), gist(way.predicate)
+        found = {
+            other.end.id: other.end
+            for other in self._from.get((way.start.id, bool(side)), ())
+            if other.to_subject == way.to_subject and gist(other.predicate) == meaning
+        }
+        if side and way.start.box:
+            x, side = way.start.box.centre[0], side if way.to_subject else -side
+            found |= {o.id: o for o in self.objects if o.box and (o.box.centre[0] - x) * side > 0}
+        return list(found.values())
+
+    def having(self, fact: Fact, among: Iterable[SceneObject]) -> list[SceneObject]:
+        asked = stems(fact.tail)
+        return [item for item in among if self.lore.has(item.name, fact.relation, asked)]
+
+    def perhaps_having(self, fact: Fact, among: Iterable[SceneObject]) -> list[SceneObject]:
+        asked = stems(fact.tail)
+        return [item for item in among if self.lore.might_have(item.name, fact.relation, asked)]
