@@ -1,0 +1,1 @@
+"""Trains the caption parser on FACTUAL."""
