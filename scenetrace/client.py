@@ -14,6 +14,7 @@ from scenetrace.formats.files import StrPath
 from scenetrace.formats.gqa_questions import read_questions
 from scenetrace.formats.names import triple
 from scenetrace.graphstore import Settings, Store
+from scenetrace.ingest.captions import ingest_captions
 from scenetrace.ingest.knowledge import ingest_knowledge
 from scenetrace.ingest.scenes import ingest_scenes
 from scenetrace.ingest.starter import SOURCE, ingest_starter, settle_starter
@@ -75,6 +76,13 @@ class Client:
     def ingest_scenes(self, path: StrPath) -> SceneSummary:
         """Load scene graphs in GQA's layout. A scene that has changed gets a new version."""
         return ingest_scenes(self._store, path)
+
+    def ingest_captions(self, path: StrPath, *, encoding: str = "utf-8") -> SceneSummary:
+        """Add COCO captions, Visual Genome region descriptions or a table of them to scenes.
+
+        An id that no scene has yet makes a scene with captions only.
+        """
+        return ingest_captions(self._store, path, encoding=encoding)
 
     def ingest_starter(self) -> KnowledgeSummary:
         """Load the starter knowledge, which a new private database has already."""

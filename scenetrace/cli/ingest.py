@@ -11,7 +11,7 @@ from scenetrace.cli.output import Json, note, say, say_json
 from scenetrace.errors import InputError
 from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, counted
 
-app = typer.Typer(help="Load facts and scenes.", no_args_is_help=True)
+app = typer.Typer(help="Load facts, scenes and captions.", no_args_is_help=True)
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Plain or gzipped files.")]
 
@@ -68,6 +68,19 @@ def scenes(paths: Paths, as_json: Json = False) -> None:
 
 
 @app.command()
+def captions(
+    paths: Paths,
+    encoding: Annotated[str, typer.Option(help="A table's text encoding.")] = "utf-8",
+    as_json: Json = False,
+) -> None:
+    """Add COCO captions, Visual Genome region descriptions or a table of them to scenes."""
+    require_files(paths)
+    with scenetrace.open() as db:
+        for path in paths:
+            _show(db.ingest_captions(path, encoding=encoding), as_json)
+
+
+@app.command()
 def starter(as_json: Json = False) -> None:
     """Load the starter knowledge. A new private database has it already."""
     with scenetrace.open(starter=False) as db:
@@ -104,10 +117,10 @@ def _lines(summary: KnowledgeSummary | SceneSummary) -> Iterator[str]:
             f"{summary.file}: {counted(summary.scenes, 'scene')} ({summary.new:,} new, "
             f"{summary.changed:,} changed, {summary.unchanged:,} unchanged)"
         )
-        yield (
-            f"  {counted(summary.objects, 'object')}, {counted(summary.relations, 'relation')}, "
-            f"{counted(summary.captions, 'caption')}"
-        )
+        counts = {"object": summary.objects, "relation": summary.relations}
+        counts = {noun: count for noun, count in counts.items() if summary.objects}
+        counts["caption"] = summary.captions
+        yield "  " + ", ".join(counted(count, noun) for noun, count in counts.items())
     else:
         yield f"{summary.file}: {counted(summary.facts, 'fact')} ({summary.new:,} new)"
         state = "trusted" if summary.trusted else "not trusted"

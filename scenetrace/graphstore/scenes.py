@@ -2,18 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from neo4j import ManagedTransaction
 
 from scenetrace.errors import InputError
-from scenetrace.graphstore import schema
+from scenetrace.graphstore import schema, terms
 from scenetrace.graphstore.facts import check_name, merge_concepts
 from scenetrace.records.fact import concept_uri
 from scenetrace.records.scene import Box, Relation, Scene, SceneObject
-from scenetrace.records.subgraph import object_id, relation_id
+from scenetrace.records.subgraph import object_id, relation_id, term_id
 from scenetrace.records.words import singular
 
 _CURRENT = """
@@ -37,7 +37,7 @@ _CREATE = """
 UNWIND $scenes AS row
 CREATE (s:Scene) SET s = row.scene
 FOREACH (caption IN row.captions |
-  CREATE (s)-[:HAS_CAPTION]->(:Caption {index: caption[0], text: caption[1]}))
+  CREATE (s)-[:HAS_CAPTION]->(:Caption {index: caption[0], text: caption[1], added: caption[2]}))
 WITH s, row
 UNWIND row.objects AS item
 MATCH (c) WHERE elementId(c) = item[0]
@@ -60,10 +60,23 @@ WITH collect([
     [o.index, o.source_id, o.name, o.attributes, [o.x, o.y, o.w, o.h], o.score]],
   [(s)-[:HAS_OBJECT]->(a)-[r:RELATES]->(b) |
     [r.index, a.source_id, r.predicate, b.source_id, r.score]],
-  [(s)-[:HAS_CAPTION]->(c) | [c.index, c.text]]
+  [(s)-[:HAS_CAPTION]->(c) | [c.index, c.text]],
+  [(s)-[:HAS_CAPTION]->(c)-[:MENTIONS]->(t) | [t.index, t.name, t.kind, c.index]],
+  COLLECT {
+    MATCH (s)-[:HAS_CAPTION]->()-[:MENTIONS]->(a)
+    WITH DISTINCT a
+    MATCH (a)-[r:RELATES]->(b)
+    RETURN [r.index, a.index, r.predicate, b.index, r.score]
+  }
 ]) AS scenes
 RETURN scenes, head(COLLECT { MATCH (state:ScenetraceSchema) RETURN state.swept })
 """
+_ADDED = """
+UNWIND $ids AS id
+MATCH (s:Scene {id: id})-[:HAS_CAPTION]->(c) WHERE s.current AND c.added
+RETURN id, collect(c.text)
+"""
+_IDS = "MATCH (s:Scene) WHERE s.id > $after AND s.current RETURN s.id ORDER BY s.id LIMIT $limit"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +84,16 @@ class SceneWrite:
     scene_id: str
     version: int
     status: Literal["new", "changed", "unchanged"]
+
+
+class Stored(NamedTuple):
+    """A scene, and those of its captions that were added apart from its graph."""
+
+    scene: Scene
+    added: frozenset[str] = frozenset()
+
+
+Change = Callable[[Mapping[str, Stored]], Sequence[Stored]]
 
 
 def check(scene: Scene) -> None:
@@ -87,6 +110,7 @@ def check(scene: Scene) -> None:
                 f"Scene {scene.id!r} has a relation to object {min(missing)!r}, "
                 "which does not exist."
             )
+    terms.check(scene)
 
 
 def content_hash(scene: Scene) -> str:
@@ -96,11 +120,25 @@ def content_hash(scene: Scene) -> str:
         [(o.id, o.name, o.attributes, _box(o), float(o.score)) for o in scene.objects],
         [(r.subject, r.predicate, r.object, float(r.score)) for r in scene.relations],
         scene.captions,
+        [(t.name, t.kind, t.captions) for t in scene.terms],
+        [(r.subject, r.predicate, r.object, float(r.score)) for r in scene.term_relations],
     )
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def write(tx: ManagedTransaction, scenes: Sequence[Scene]) -> list[SceneWrite]:
+def update(tx: ManagedTransaction, ids: Sequence[str], change: Change) -> list[SceneWrite]:
+    schema.lock(tx)
+    added = dict(tx.run(_ADDED, ids=list(ids)).values())
+    found = read(tx, ids)[0]
+    drafts = change({id_: Stored(found[id_][0], frozenset(added.get(id_, ()))) for id_ in found})
+    for scene, _ in drafts:
+        check(scene)
+    return write(tx, [scene for scene, _ in drafts], {scene.id: texts for scene, texts in drafts})
+
+
+def write(
+    tx: ManagedTransaction, scenes: Sequence[Scene], added: Mapping[str, Collection[str]]
+) -> list[SceneWrite]:
     schema.lock(tx)
     latest = dict(tx.run(_CURRENT, ids=list({scene.id for scene in scenes})).values())
     writes, fresh = [], []
@@ -118,23 +156,33 @@ def write(tx: ManagedTransaction, scenes: Sequence[Scene]) -> list[SceneWrite]:
     if not fresh:
         return writes
     names = {singular(item.name) for scene, _, _ in fresh for item in scene.objects}
+    names |= {singular(term.name) for scene, _, _ in fresh for term in scene.terms}
     concepts = merge_concepts(tx, [(concept_uri(name), name, "en") for name in names])
     rows = [
-        _row(scene, version, digest, version == latest[scene.id][0], concepts)
+        _row(
+            scene,
+            version,
+            digest,
+            version == latest[scene.id][0],
+            concepts,
+            added.get(scene.id, ()),
+        )
         for scene, version, digest in fresh
     ]
     nodes = dict(tx.run(_CREATE, scenes=rows).value()[0])
+    nodes |= terms.create(tx, [(scene, version) for scene, version, _ in fresh], concepts)
     relations = [
         (
-            nodes[object_id(scene.id, version, relation.subject)],
-            nodes[object_id(scene.id, version, relation.object)],
+            nodes[node_id(scene.id, version, relation.subject)],
+            nodes[node_id(scene.id, version, relation.object)],
             relation_id(scene.id, version, relation),
             index,
             relation.predicate,
             float(relation.score),
         )
         for scene, version, _ in fresh
-        for index, relation in enumerate(scene.relations)
+        for node_id, edges in ((object_id, scene.relations), (term_id, scene.term_relations))
+        for index, relation in enumerate(edges)
     ]
     if relations:
         tx.run(_RELATE, rows=relations).consume()
@@ -145,7 +193,8 @@ def read(tx: ManagedTransaction, ids: Iterable[str]) -> tuple[dict[str, tuple[Sc
     """The current scene and version of each id that exists, and the store's swept revision."""
     rows, swept = tx.run(_READ, ids=list(ids)).values()[0]
     found = {}
-    for node, objects, relations, captions in rows:
+    for node, objects, relations, captions, mentions, links in rows:
+        words, word_relations = terms.from_rows(mentions, links)
         scene = Scene(
             id=node["id"],
             objects=tuple(
@@ -158,13 +207,27 @@ def read(tx: ManagedTransaction, ids: Iterable[str]) -> tuple[dict[str, tuple[Sc
             location=node.get("location"),
             weather=node.get("weather"),
             captions=tuple(text for _, text in sorted(captions)),
+            terms=words,
+            term_relations=word_relations,
         )
         found[scene.id] = scene, node["version"]
     return found, swept
 
 
+def page(tx: ManagedTransaction, after: str, limit: int) -> list[Scene]:
+    """The next current scenes in id order."""
+    ids = tx.run(_IDS, after=after, limit=limit).value()
+    found = read(tx, ids)[0]
+    return [found[id_][0] for id_ in dict.fromkeys(ids) if id_ in found]
+
+
 def _row(
-    scene: Scene, version: int, digest: str, current: bool, concepts: dict[str, str]
+    scene: Scene,
+    version: int,
+    digest: str,
+    current: bool,
+    concepts: dict[str, str],
+    added: Collection[str],
 ) -> dict[str, Any]:
     return {
         "scene": {
@@ -177,7 +240,7 @@ def _row(
             "location": scene.location,
             "weather": scene.weather,
         },
-        "captions": list(enumerate(scene.captions)),
+        "captions": [(index, text, text in added) for index, text in enumerate(scene.captions)],
         "objects": [
             (
                 concepts[concept_uri(singular(item.name))],

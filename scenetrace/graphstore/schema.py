@@ -25,6 +25,7 @@ _UNIQUE = {
     "object": "(n:Object) REQUIRE n.id",
     "scene": "(n:Scene) REQUIRE (n.id, n.version)",
     "source": "(n:Source) REQUIRE n.name",
+    "term": "(n:Term) REQUIRE n.id",
     "tombstone": "(n:Tombstone) REQUIRE n.id",
     "trace": "(n:Trace) REQUIRE n.id",
 }

@@ -1,6 +1,6 @@
 """The one door to the database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from scenetrace.graphstore import console, revisions, schema
@@ -100,7 +100,21 @@ class Store:
         """Store each scene that differs from the current one of its id, as a new version."""
         for scene in scenes:
             scene_queries.check(scene)
-        return self._connection.write(scene_queries.write, scenes) if scenes else []
+        return self._connection.write(scene_queries.write, scenes, {}) if scenes else []
+
+    def update_scenes(self, ids: Sequence[str], change: scene_queries.Change) -> list[SceneWrite]:
+        """Store what `change` makes of the current scenes among `ids`, with no writer in between.
+
+        `change` runs again if the transaction is retried.
+        """
+        return self._connection.write(scene_queries.update, ids, change) if ids else []
+
+    def current_scenes(self, page_size: int = 100) -> Iterator[Scene]:
+        """The current version of every scene, in id order."""
+        after = ""
+        while page := self._connection.read(scene_queries.page, after, page_size):
+            yield from page
+            after = page[-1].id
 
     def subgraphs(self, requests: Sequence[tuple[str, Needs]]) -> list[Subgraph | None]:
         """The subgraph for each scene id and what its question needs; None for an unknown id."""

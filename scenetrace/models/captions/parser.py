@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 SHIPPED = Path(__file__).with_name("pipeline")
 TABLES = "tables.json"
 
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
 _SENTENCE_END = re.compile(r"[.!?;…]+[\"”)]*(?:\s+|$)")
 
 
 def sentences(caption: str) -> list[str]:
     """The sentences of `caption` as the pipeline takes them: lower case, without full stops."""
-    parts = _SENTENCE_END.split(normalise(caption).replace("\u2019", "'"))
+    parts = _SENTENCE_END.split(normalise(_INVISIBLE.sub("", caption)).replace("\u2019", "'"))
     return [part.strip() for part in parts if any(map(str.isalnum, part))]
 
 

@@ -43,6 +43,7 @@ def test_terms_merge_by_kind_and_name():
     "caption",
     [
         "a tall man is holding the girl's umbrella",
+        "\ufeffa\xa0tall man is holding the girl's um\xadbrella.\0",
         "A TALL MAN IS HOLDING THE GIRL'S UMBRELLA!",
         "  A tall man\nis holding the girl\u2019s umbrella . ",
         '"A tall man is holding the girl\'s umbrella."',

@@ -1,0 +1,87 @@
+"""Loading captions, and parsing them into each scene's semantic graph."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+from scenetrace.errors import InputError
+from scenetrace.formats.captions import Caption, read_captions
+from scenetrace.formats.files import StrPath
+from scenetrace.formats.gqa_scenes import MAX_CAPTIONS
+from scenetrace.formats.names import shown
+from scenetrace.graphstore import Store
+from scenetrace.graphstore.scenes import Stored
+from scenetrace.ingest.batches import batches
+from scenetrace.ingest.progress import watched
+from scenetrace.ingest.summary import SceneSummary
+from scenetrace.models.captions import with_terms
+from scenetrace.records.scene import Scene
+
+BATCH_CAPTIONS = 1000
+
+_BY_SCENE = """
+SELECT scene, text FROM captions GROUP BY scene, text ORDER BY scene, min(rowid)
+"""
+
+
+def ingest_captions(store: Store, path: StrPath, *, encoding: str = "utf-8") -> SceneSummary:
+    """Add a file's captions to their scenes. A scene that gains any gets one new version."""
+    summary = SceneSummary(file=str(path))
+    with summary.added_to_errors(), watched("captions", path) as report:
+        scenes = _by_scene(read_captions(path, encoding=encoding, report=report))
+        # A stored scene is written again with all its objects, so a scene weighs more than a line.
+        for batch in batches(scenes, BATCH_CAPTIONS, lambda scene: 10 + len(scene.captions)):
+            writes = store.update_scenes([scene.id for scene in batch], partial(_added, batch))
+            statuses = [written.status for written in writes]
+            summary.scenes += len(batch)
+            summary.new += statuses.count("new")
+            summary.changed += statuses.count("changed")
+            summary.unchanged += statuses.count("unchanged")
+            summary.captions += sum(len(scene.captions) for scene in batch)
+        summary.skipped, summary.warnings = dict(report.skipped), report.warnings
+    return summary
+
+
+def parsed(drafts: Sequence[Stored], current: Mapping[str, Stored]) -> list[Stored]:
+    """`drafts` with their semantic graphs. A scene whose captions are the stored ones keeps its."""
+    known = {}
+    for scene, _ in drafts:
+        _check_count(scene)
+        old = current[scene.id].scene if scene.id in current else None
+        if old and old.terms and old.captions == scene.captions:
+            known[scene.id] = replace(scene, terms=old.terms, term_relations=old.term_relations)
+    fresh = with_terms(scene for scene, _ in drafts if scene.id not in known)
+    return [Stored(known.get(scene.id) or next(fresh), added) for scene, added in drafts]
+
+
+def _added(batch: Sequence[Scene], current: Mapping[str, Stored]) -> list[Stored]:
+    drafts = []
+    for given in batch:
+        scene, added = current.get(given.id, Stored(Scene(given.id)))
+        new = tuple(text for text in given.captions if text not in scene.captions)
+        drafts.append(Stored(replace(scene, captions=scene.captions + new), added.union(new)))
+    return parsed(drafts, current)
+
+
+def _check_count(scene: Scene) -> None:
+    if len(scene.captions) > MAX_CAPTIONS:
+        raise InputError(
+            f"Scene {shown(scene.id)} would be over the limit of {MAX_CAPTIONS:,} captions."
+        )
+
+
+def _by_scene(captions: Iterable[Caption]) -> Iterator[Scene]:
+    """COCO scatters an image's captions, so they are sorted in a temporary file, not in memory."""
+    try:
+        with closing(sqlite3.connect("")) as spool:
+            spool.execute("CREATE TABLE captions (scene TEXT, text TEXT)")
+            spool.executemany("INSERT INTO captions VALUES (?, ?)", captions)
+            for scene_id, rows in groupby(spool.execute(_BY_SCENE), lambda row: row[0]):
+                scene = Scene(scene_id, captions=tuple(text for _, text in rows))
+                _check_count(scene)
+                yield scene
+    except sqlite3.OperationalError as error:
+        raise InputError(f"Cannot sort the captions in a temporary file: {error}.") from error
