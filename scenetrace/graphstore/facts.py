@@ -13,6 +13,7 @@ from neo4j import ManagedTransaction
 from scenetrace.errors import InputError
 from scenetrace.graphstore import revisions, schema
 from scenetrace.records.fact import Fact
+from scenetrace.records.reach import WIDE, concept_key
 
 MAX_NAME_LENGTH = 1000
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -30,7 +31,7 @@ _TOMBSTONES = "MATCH (t:Tombstone) WHERE t.id IN $ids RETURN t.id"
 _MERGE_CONCEPTS = """
 UNWIND $concepts AS row
 MERGE (c:Concept {uri: row[0]})
-ON CREATE SET c.name = row[1], c.language = row[2], c.revision = 0
+ON CREATE SET c.name = row[1], c.language = row[2], c.key = row[3], c.revision = 0
 RETURN collect([row[0], elementId(c)])
 """
 # On a nearly empty store Neo4j plans these two as a scan of all relationships for each row,
@@ -56,6 +57,29 @@ UNWIND $rows AS row
 MATCH (head) WHERE elementId(head) = row[0]
 MATCH (tail) WHERE elementId(tail) = row[1]
 CREATE (head)-[:$(row[2]) {id: row[3], weight: row[4], sources: [$source]}]->(tail)
+"""
+# A question cannot afford to sort a hub's facts, so each edit leaves the heaviest on the node.
+_KEEP_TOP = """
+UNWIND $nodes AS node
+MATCH (c) WHERE elementId(c) = node
+WITH c WHERE c.top_tails IS NOT NULL OR COUNT { (c)-->() } > $outgoing
+CALL (c) {
+  MATCH (c)-[r]->(n)
+  WITH type(r) AS relation, r.weight AS weight, n.name AS tail, n.language = 'en' AS english
+  ORDER BY weight DESC, tail
+  WITH relation, count(*) AS size,
+    collect(CASE WHEN english THEN [relation, tail, weight] END)[..$top] AS best
+  WHERE size > $outgoing
+  UNWIND best AS fact
+  RETURN collect(fact) AS facts
+}
+SET c.top_relations = [f IN facts | f[0]], c.top_tails = [f IN facts | f[1]],
+  c.top_weights = [f IN facts | f[2]]
+"""
+_TRUSTED = """
+WITH COLLECT { MATCH (s:Source) WHERE s.trusted RETURN s.name } AS trusted
+MATCH (head:Concept)-[r]->(tail:Concept) WHERE any(source IN r.sources WHERE source IN trusted)
+RETURN head.name, type(r), tail.name, r.weight, head.language, tail.language, true
 """
 _RETRACT = """
 MATCH (head:Concept {uri: $head})-[r {id: $id}]->(tail:Concept {uri: $tail})
@@ -110,11 +134,21 @@ def merge_concepts(
 ) -> dict[str, str]:
     """Find or create concepts, given as uri, name and language. Maps uris to element ids."""
     # Writers that take locks in one order do not deadlock.
-    return dict(tx.run(_MERGE_CONCEPTS, concepts=sorted(set(concepts))).value()[0])
+    rows = [
+        (uri, name, language, concept_key(name) if language == "en" else None)
+        for uri, name, language in sorted(set(concepts))
+    ]
+    return dict(tx.run(_MERGE_CONCEPTS, concepts=rows).value()[0])
 
 
 def sources(tx: ManagedTransaction) -> dict[str, bool]:
     return dict(tx.run(_SOURCES).values())
+
+
+def trusted_facts(tx: ManagedTransaction) -> list[Fact]:
+    # Sorted here, since the server's memory for one transaction is capped.
+    facts = (Fact(*row) for row in tx.run(_TRUSTED))
+    return sorted(facts, key=lambda f: (f.head, f.relation, f.tail, f.head_uri, f.tail_uri))
 
 
 def set_source(tx: ManagedTransaction, name: str, trusted: bool) -> None:
@@ -159,7 +193,7 @@ def write(tx: ManagedTransaction, facts: Sequence[Fact], source: str) -> int:
         tx.run(_CREATE, rows=list(rows.values()), source=source).consume()
         changed.update(node for row in rows.values() for node in row[:2])
     if changed:
-        revisions.stamp(tx, changed)
+        _changed(tx, list(changed))
     return len(rows)
 
 
@@ -175,5 +209,10 @@ def _edit(tx: ManagedTransaction, query: str, fact: Fact) -> bool:
     schema.lock(tx)
     ends = tx.run(query, id=fact.id, head=fact.head_uri, tail=fact.tail_uri).values()
     if ends:
-        revisions.stamp(tx, ends[0])
+        _changed(tx, ends[0])
     return bool(ends)
+
+
+def _changed(tx: ManagedTransaction, nodes: list[str]) -> None:
+    tx.run(_KEEP_TOP, WIDE._asdict(), nodes=nodes).consume()
+    revisions.stamp(tx, nodes)

@@ -30,6 +30,7 @@ _UNIQUE = {
     "trace": "(n:Trace) REQUIRE n.id",
 }
 _INDEXED = {
+    "concept_key": "(n:Concept) ON n.key",
     "concept_name": "(n:Concept) ON n.name",
     "hop_edge": "(n:Hop) ON n.edge_id",
     "scene_id": "(n:Scene) ON n.id",

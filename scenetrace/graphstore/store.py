@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
+from scenetrace.graphstore import candidates as candidate_queries
 from scenetrace.graphstore import console, revisions, schema
 from scenetrace.graphstore import facts as fact_queries
 from scenetrace.graphstore import scenes as scene_queries
@@ -12,6 +13,7 @@ from scenetrace.graphstore.scenes import SceneWrite
 from scenetrace.graphstore.settings import Settings
 from scenetrace.graphstore.subgraphs import pull
 from scenetrace.records.fact import Fact
+from scenetrace.records.reach import Candidates
 from scenetrace.records.scene import Scene
 from scenetrace.records.subgraph import Needs, Subgraph
 from scenetrace.records.trace import Trace
@@ -26,6 +28,7 @@ class Store:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._neighbourhoods = candidate_queries.Cache()
 
     @classmethod
     def open(cls, settings: Settings | None = None) -> Self:
@@ -77,6 +80,10 @@ class Store:
         """Every source, and whether it is trusted."""
         return self._connection.read(fact_queries.sources)
 
+    def trusted_facts(self) -> Iterator[Fact]:
+        """Every fact that a trusted source gives, sorted by head, relation and tail."""
+        return iter(self._connection.read(fact_queries.trusted_facts))
+
     def retract(self, head: str, relation: str, tail: str) -> bool:
         """Remove an English fact and keep later loads from adding it. False if it is absent."""
         done = self._connection.write(fact_queries.retract, _fact(head, relation, tail))
@@ -119,6 +126,12 @@ class Store:
     def subgraphs(self, requests: Sequence[tuple[str, Needs]]) -> list[Subgraph | None]:
         """The subgraph for each scene id and what its question needs; None for an unknown id."""
         return self._connection.read(pull, requests) if requests else []
+
+    def candidates(self, requests: Sequence[tuple[Scene, str]]) -> list[Candidates]:
+        """The facts that each question can reach from its scene and its own words."""
+        if not requests:
+            return []
+        return self._connection.read(candidate_queries.pull, requests, self._neighbourhoods)
 
     def write_traces(self, traces: Sequence[Trace]) -> None:
         """Store all of `traces` or none. One that an edit has overtaken is marked stale."""

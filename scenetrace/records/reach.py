@@ -6,11 +6,11 @@ their other end, when the scene or the question names that.
 """
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple, Protocol
 
 from scenetrace.records.fact import IS_A, SYNONYM, Fact
@@ -23,28 +23,34 @@ QUESTION_WORDS = 24
 _PHRASE_WORDS = 5
 _KEY_LENGTH = 200
 _FUNCTION_WORDS = frozenset(
-    """a about also am an and any are as at be been being by category could did do does for from
-    had has have he her here him his how i if in into is it its may me might my of on onto or our
-    s she should so some than that the their them there these they this those to us was we were
-    what when where whether which while who whom whose why will with would you your""".split()
-)
+    ("a", "about", "also", "am", "an", "and", "any", "are", "as", "at", "be", "been", "being",
+     "by", "category", "could", "did", "do", "does", "for", "from", "had", "has", "have", "he",
+     "her", "here", "him", "his", "how", "i", "if", "in", "into", "is", "it", "its", "may",
+     "me", "might", "my", "of", "on", "onto", "or", "our", "s", "she", "should", "so", "some",
+     "than", "that", "the", "their", "them", "there", "these", "they", "this", "those", "to",
+     "us", "was", "we", "were", "what", "when", "where", "whether", "which", "while", "who",
+     "whom", "whose", "why", "will", "with", "would", "you", "your")
+)  # fmt: skip
 # Questions are framed in these, which as concepts have nothing to do with what is asked.
-_FRAME = frozenset(
-    stem(word)
-    for word in """can capable image kind object photo picture related see seen show shown
-    something sort tell thing type used""".split()
-)
+_FRAME = frozenset(map(stem,
+    ("can", "capable", "image", "kind", "object", "photo", "picture", "related", "see", "seen",
+     "show", "shown", "something", "sort", "tell", "thing", "type", "used")
+))  # fmt: skip
 
 
 class Limit(NamedTuple):
-    """The largest outgoing and incoming group that is read. Facts in any language count."""
+    """The largest outgoing and incoming group that is read; facts in any language count.
+
+    Of a larger outgoing group, the `top` heaviest English facts are kept.
+    """
 
     outgoing: int
     incoming: int
+    top: int
 
 
-WIDE = Limit(300, 100)
-NARROW = Limit(30, 0)
+WIDE = Limit(300, 100, 30)
+NARROW = Limit(30, 0, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +142,7 @@ def _prefixes(question: str) -> set[str]:
 def _spelt(question: str) -> set[str]:
     """The question's words and pairs of words as names, for concepts that may come to exist."""
     words = [word for word in key_words(question)[:QUESTION_WORDS] if stem(word) not in _FRAME]
-    pairs = map(" ".join, zip(words, words[1:], strict=False))
+    pairs = map(" ".join, pairwise(words))
     return {singular(phrase) for phrase in (*words, *pairs)}
 
 
@@ -205,11 +211,21 @@ class FactIndex:
             return Neighbourhood(name)
         outgoing = [f for f in self._facts[name] if (f.head, f.head_language) == (name, "en")]
         incoming = [f for f in self._facts[name] if (f.tail, f.tail_language) == (name, "en")]
-        kept = []
-        for side, most in zip((outgoing, incoming), limit, strict=True):
-            sizes = Counter(fact.relation for fact in side)
-            kept += [
-                f for f in side if sizes[f.relation] <= most and f.head_language == f.tail_language
-            ]
+        kept = [
+            *_within(outgoing, limit.outgoing, limit.top),
+            *_within(incoming, limit.incoming, 0),
+        ]
         self._read[name, limit] = Neighbourhood.of(name, kept, len(outgoing) + len(incoming))
         return self._read[name, limit]
+
+
+def _within(facts: Iterable[Fact], most: int, top: int) -> Iterator[Fact]:
+    groups: dict[str, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        groups[fact.relation].append(fact)
+    for group in groups.values():
+        english = [fact for fact in group if fact.head_language == fact.tail_language]
+        if len(group) <= most:
+            yield from english
+        elif top:
+            yield from sorted(english, key=lambda fact: (-fact.weight, fact.tail))[:top]

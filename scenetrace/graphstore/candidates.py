@@ -1,0 +1,148 @@
+"""Pulls the candidate facts of a batch of questions, in at most six round trips."""
+
+import re
+import threading
+from collections.abc import Collection, Sequence
+
+from neo4j import ManagedTransaction
+
+from scenetrace.graphstore import schema
+from scenetrace.records.fact import Fact, concept_uri
+from scenetrace.records.reach import CONCEPTS_PER_PHRASE, Candidates, Limit, Neighbourhood, gather
+from scenetrace.records.scene import Scene
+
+_CACHED_FACTS = 300_000
+_TYPES_PER_QUERY = 64
+
+_STATE = """
+MATCH (s:ScenetraceSchema)
+RETURN s.swept, COLLECT { CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type }
+"""
+# Each count is read from the node's own record, whatever its size.
+_DEGREE = "COUNT { (c)-->() } + COUNT { (c)<--() }" + "".join(
+    f" - COUNT {{ (c)<-[:{type_}]-() }}" for type_ in ("ATTENDED", "DENOTES", "FROM", "TO")
+)
+_NAMED = f"""
+UNWIND $prefixes AS prefix
+CALL (prefix) {{
+  MATCH (c:Concept) USING INDEX c:Concept(key)
+  WHERE c.key STARTS WITH prefix AND {_DEGREE} > 0
+  WITH c ORDER BY c.key LIMIT $limit
+  RETURN collect(c.name) AS names
+}}
+RETURN collect([prefix, names])
+"""
+_VERSIONS = f"""
+UNWIND $uris AS uri
+MATCH (c:Concept {{uri: uri}})
+RETURN collect([uri, [c.revision, {_DEGREE}]])
+"""
+_FACTS = """
+UNWIND $uris AS uri
+MATCH (c:Concept {uri: uri})
+CALL (c) {
+  CALL (c) { %s }
+  WITH r, n WHERE n.language = 'en'
+  RETURN collect([type(r), n.name, r.weight, startNode(r) = c]) AS facts
+}
+RETURN uri, facts, c.top_relations, c.top_tails, c.top_weights
+"""
+# Neo4j skips a node's other relationships only when the type is in the query's text.
+_GROUP = """
+WITH c WHERE 0 < COUNT {{ (c){left}[:`{type}`]{right}() }} <= ${side}
+MATCH (c){left}[r:`{type}`]{right}(n) RETURN r, n
+"""
+
+Version = tuple[int, int]  # a concept's revision and degree
+
+
+class Cache:
+    """Neighbourhoods, each good for as long as its concept is unchanged. Emptied when full."""
+
+    def __init__(self) -> None:
+        self._entries: dict[tuple[str, Limit, Version], Neighbourhood] = {}
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def get(self, name: str, limit: Limit, version: Version) -> Neighbourhood | None:
+        return self._entries.get((name, limit, version))
+
+    def put(self, near: Neighbourhood, limit: Limit, version: Version) -> None:
+        with self._lock:
+            if self._size > _CACHED_FACTS:
+                self._entries, self._size = {}, 0
+            self._entries[near.name, limit, version] = near
+            self._size += len(near.facts) + 1
+
+
+def pull(
+    tx: ManagedTransaction, requests: Sequence[tuple[Scene, str]], cache: Cache
+) -> list[Candidates]:
+    graph = _Graph(tx, cache)
+    return [
+        Candidates(
+            tuple(near for near in found if near.facts),
+            {concept_uri(near.name): graph.revisions[near.name] for near in found},
+        )
+        for found in gather(graph, requests)
+    ]
+
+
+def _fact_queries(types: Collection[str]) -> list[str]:
+    """A type that is not all word characters is no fact's, so none can break out of its quotes."""
+    safe = sorted(t for t in types if re.fullmatch(r"\w+", t) and t not in schema.STRUCTURAL_TYPES)
+    return [
+        _FACTS
+        % "UNION ALL".join(
+            _GROUP.format(type=type_, left=left, right=right, side=side)
+            for type_ in safe[start : start + _TYPES_PER_QUERY]
+            for left, right, side in (("-", "->", "outgoing"), ("<-", "-", "incoming"))
+        )
+        for start in range(0, len(safe), _TYPES_PER_QUERY)
+    ]
+
+
+class _Graph:
+    def __init__(self, tx: ManagedTransaction, cache: Cache) -> None:
+        self._tx, self._cache = tx, cache
+        self._swept, self._types = tx.run(_STATE).values()[0]
+        self.revisions: dict[str, int] = {}
+
+    def named(self, prefixes: Collection[str]) -> dict[str, list[str]]:
+        result = self._tx.run(_NAMED, prefixes=list(prefixes), limit=CONCEPTS_PER_PHRASE)
+        return dict(result.value()[0])
+
+    def around(self, names: Collection[str], limit: Limit) -> dict[str, Neighbourhood]:
+        uris = {concept_uri(name): name for name in names}
+        stored = dict(self._tx.run(_VERSIONS, uris=list(uris)).value()[0]) if uris else {}
+        found, unread = {}, {}
+        for uri, name in uris.items():
+            revision, degree = stored.get(uri, (0, 0))
+            # We may see only part of an edit later than `swept`, which was read before any fact.
+            # Reporting the older value makes a trace that relies on this concept stale.
+            self.revisions.setdefault(name, min(revision, self._swept))
+            if not degree:
+                found[name] = Neighbourhood(name)
+            elif near := self._cache.get(name, limit, (revision, degree)):
+                found[name] = near
+            else:
+                unread[uri] = name
+        for uri, facts in self._read(unread, limit).items():
+            revision, degree = stored[uri]
+            near = found[uris[uri]] = Neighbourhood.of(uris[uri], facts, degree)
+            if revision <= self._swept:
+                self._cache.put(near, limit, (revision, degree))
+        return found
+
+    def _read(self, names: dict[str, str], limit: Limit) -> dict[str, list[Fact]]:
+        facts: dict[str, list[Fact]] = {uri: [] for uri in names}
+        for query in _fact_queries(self._types) if names else ():
+            for uri, rows, *top in self._tx.run(query, limit._asdict(), uris=list(names)):
+                name = names[uri]
+                facts[uri] += [
+                    Fact(name, type_, far, weight) if outgoing else Fact(far, type_, name, weight)
+                    for type_, far, weight, outgoing in rows
+                ]
+                if limit.top and top[0]:
+                    facts[uri] += [Fact(name, *row) for row in zip(*top, strict=True)]
+        return facts
