@@ -67,6 +67,10 @@ class Neighbourhood:
         return cls(name, tuple(ordered), degree)
 
     @cached_property
+    def relations(self) -> frozenset[str]:
+        return frozenset(fact.relation for fact in self.facts)
+
+    @cached_property
     def parents(self) -> tuple[str, ...]:
         """What the concept is a kind of, or is also called."""
         found = (
@@ -90,6 +94,10 @@ class Candidates:
     @cached_property
     def facts(self) -> tuple[Fact, ...]:
         return tuple(dict.fromkeys(fact for near in self.neighbourhoods for fact in near.facts))
+
+    @cached_property
+    def relations(self) -> frozenset[str]:
+        return frozenset().union(*(near.relations for near in self.neighbourhoods))
 
 
 class Graph(Protocol):

@@ -130,7 +130,8 @@ def _cue_logits(examples: Sequence[Example]) -> Tensor:
 
 
 def _listing(ranker: FactRanker, index: FactIndex, question: Question, scene: Scene) -> _Listing:
-    query, candidates = ranker.query(question.text), index.candidates(scene, question.text)
+    candidates = index.candidates(scene, question.text)
+    query = ranker.query(question.text, candidates)
     grounding = Grounding(scene, candidates, query)
     facts = shortlist(query, grounding, candidates, Retrieval())
     ends = _answer_ends(question)

@@ -1,10 +1,11 @@
 """What the scene says about each concept."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from scenetrace.models.retrieval.query import Query, stem_codes
-from scenetrace.records.reach import Candidates, label_names
+from scenetrace.records.reach import PARENTS_PER_LABEL, Candidates, label_names
 from scenetrace.records.scene import Scene
 from scenetrace.records.words import head_noun, singular
 
@@ -26,8 +27,8 @@ class Grounding:
 
     `objects` and `terms` are in the scene, and `parents` are what its objects are kinds of.
     `kinds` says how well the question names a category of the concept, and `linked` how well it
-    describes a relation that the object has in the scene. `categories` pairs each object with
-    those of its categories that the question names in full.
+    describes a relation that the object has in the scene. `categories` has the IsA edges that
+    lead from an object to a category that the question names, each with its path's length.
     """
 
     def __init__(self, scene: Scene, candidates: Candidates, query: Query) -> None:
@@ -42,10 +43,12 @@ class Grounding:
         self.degrees = {near.name: near.degree for near in candidates.neighbourhoods}
         self.parents: dict[str, float] = defaultdict(float)
         self.kinds: dict[str, float] = defaultdict(float)
-        self.categories: set[tuple[str, str]] = set()
-        for near in candidates.neighbourhoods:
-            if near.name in self.objects or near.name in self.terms:
-                self._read_parents(near.name, near.parents)
+        self.categories: dict[tuple[str, str], int] = {}
+        self._named_above: dict[str, list[str]] = {}
+        parents = {near.name: near.parents for near in candidates.neighbourhoods}
+        for name in parents:
+            if name in self.objects or name in self.terms:
+                self._read_parents(name, parents)
         for name, score in self.objects.items():
             if (noun := head_noun(name)) != name:
                 self.parents[noun] = max(self.parents[noun], score)
@@ -60,23 +63,32 @@ class Grounding:
 
     def _named(self, text: str) -> bool:
         codes = stem_codes(text)
-        return bool(codes) and all(word in self._weights for word in codes)
+        return bool(codes) and all(map(self._weights.__contains__, codes))
 
-    def _read_parents(self, name: str, parents: Collection[str]) -> None:
+    def _read_parents(self, name: str, parents: Mapping[str, Sequence[str]]) -> None:
         score = self.objects.get(name, 0.0)
-        for parent in parents:
+        paths: dict[str, tuple[str, ...]] = {}
+        for parent in parents[name]:
             self.parents[parent] = max(self.parents[parent], 0.7 * score)
-            codes = stem_codes(parent)
-            if codes and codes[-1] in self._weights and self._named(parent):
-                self.kinds[name] = max(
-                    self.kinds[name], sum(self._weights[c] for c in codes) ** 0.5
-                )
-                if name in self.objects:
-                    self.categories.add((name, parent))
+            if self._named(parent):
+                paths[parent] = (name, parent)
+        for parent in parents[name][:PARENTS_PER_LABEL] if name in self.objects else ():
+            if parent not in self._named_above:
+                self._named_above[parent] = list(filter(self._named, parents.get(parent, ())))
+            for category in self._named_above[parent]:
+                if category != name:
+                    paths.setdefault(category, (name, parent, category))
+        for category, path in paths.items():
+            # ConceptNet's IsA is often wrong by the second step.
+            steps = len(path) - 1
+            said = sum(self._weights[word] for word in stem_codes(category)) ** 0.5
+            self.kinds[name] = max(self.kinds[name], said / steps)
+            for edge in pairwise(path) if name in self.objects else ():
+                self.categories[edge] = min(steps, self.categories.get(edge, steps))
 
     def _links(self, scene: Scene) -> dict[str, float]:
         labels = {item.id: item.name for item in scene.objects}
-        kinds = {name for name, _ in self.categories}
+        kinds = {name for (name, _), steps in self.categories.items() if steps == 1}
         named = {
             id_: 1.0 if self._named(label) else 0.7 * (singular(label) in kinds)
             for id_, label in labels.items()

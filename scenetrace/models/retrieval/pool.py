@@ -9,7 +9,7 @@ import numpy as np
 from scenetrace.models.retrieval.grounding import Grounding
 from scenetrace.models.retrieval.query import STEMS, Floats, Integers, Query, code, stem_codes
 from scenetrace.models.retrieval.settings import Retrieval
-from scenetrace.records.fact import Fact
+from scenetrace.records.fact import IS_A, Fact
 from scenetrace.records.reach import Candidates, Neighbourhood
 
 SHORTLIST = 160
@@ -22,7 +22,6 @@ class _Arrays(NamedTuple):
     outgoing: Integers
     far_codes: Integers
     relation_codes: Integers
-    relations: frozenset[str]
     far_stems: Integers  # the stems of all far ends, in a row
     stem_counts: Integers
 
@@ -38,7 +37,6 @@ def _arrays_of(near: Neighbourhood) -> _Arrays:
             np.array([fact.head == near.name for fact in near.facts], np.int64),
             np.array([code(name) for name in far], np.int64),
             np.array([code(fact.relation) for fact in near.facts], np.int64),
-            frozenset(fact.relation for fact in near.facts),
             np.array([word for row in stems for word in row], np.int64),
             np.array([len(row) for row in stems], np.int64),
         )
@@ -81,14 +79,13 @@ def shortlist(
     groups = candidates.neighbourhoods
     if not groups:
         return []
-    arrays = [_arrays_of(near) for near in groups]
     sizes = [len(near.facts) for near in groups]
     owner = np.repeat(np.arange(len(groups)), sizes)
     starts = np.cumsum([0, *sizes]).tolist()
     outgoing, far_codes, relation_codes, far_stems, stem_counts = (
-        np.concatenate([part[column] for part in arrays]) for column in (0, 1, 2, 4, 5)
+        np.concatenate(column) for column in zip(*map(_arrays_of, groups), strict=True)
     )
-    relations = sorted(frozenset().union(*(part.relations for part in arrays)), key=code)
+    relations = sorted(candidates.relations, key=code)
     relation = np.searchsorted([code(name) for name in relations], relation_codes)
     fit = query.fit(relations).sum(1)[relation]
 
@@ -121,9 +118,11 @@ def shortlist(
         if near.name in grounding.objects:
             own = asked[starts[place] : starts[place + 1]]
             chosen += [near.facts[i] for i in _best(own, _PER_OBJECT).tolist()]
+    kinds = {name for name, _ in grounding.categories}
     for near in groups:
-        if parents := {parent for name, parent in grounding.categories if name == near.name}:
-            chosen += [f for f in near.facts if f.tail in parents and f.relation == "IS_A"]
+        if near.name in kinds:
+            upward = (fact for fact in near.facts if fact.relation == IS_A)
+            chosen += [fact for fact in upward if (fact.head, fact.tail) in grounding.categories]
     allowed = settings.relations or relations
     return list({(f.head, f.relation, f.tail): f for f in chosen if f.relation in allowed}.values())
 

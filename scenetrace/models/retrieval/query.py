@@ -1,6 +1,7 @@
 """What a question asks for, as far as its words alone tell."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -47,9 +48,15 @@ def cues(question: str) -> list[str]:
     return sorted({*words, *map(" ".join, zip(words, words[1:], strict=False))})
 
 
-def question_words(question: str) -> dict[int, str]:
-    """A word for each distinct stem's code."""
-    return {code(stem(word)): word for word in key_words(question)[:QUESTION_WORDS]}
+def question_words(question: str, relations: Iterable[str] = ()) -> dict[int, str]:
+    """A word for each distinct stem's code, without those that spell a user's own relation.
+
+    Where STORED_IN is a relation, "Where is the saw stored?" is not about a store.
+    """
+    words = {code(stem(word)): word for word in key_words(question)[:QUESTION_WORDS]}
+    own = (set(stem_codes(relation)) for relation in relations if relation not in _PLACES)
+    spent = {word for codes in own if codes <= words.keys() for word in codes}
+    return {key: word for key, word in words.items() if key not in spent}
 
 
 @dataclass(frozen=True)
@@ -71,8 +78,8 @@ class Query:
 
     def own_words(self, relation: str) -> float:
         """The share of a relation's own words that the question uses."""
-        codes = stem_codes(relation)
-        return sum(word in self.words for word in codes) / max(len(codes), 1)
+        words = key_words(relation)
+        return sum(stem(word) in self.stems for word in words) / max(len(words), 1)
 
     def says(self, predicate: str) -> bool:
         return self.stems.issuperset(phrase_key(predicate))
@@ -80,7 +87,7 @@ class Query:
     def fit(self, relations: list[str]) -> Floats:
         """Shape [len(relations), 2]. A relation that no training saw is asked by its own words."""
         own = {name: self.own_words(name) for name in relations if name not in _PLACES}
-        learnt = self.relations * (1 - 0.9 * max(own.values(), default=0))
+        learnt = self.relations * (1 - 0.98 * max(own.values(), default=0) ** 2)
         either = 0.25 + 0.5 * self.relations.sum(0)
         rows = [
             either * max(own[name], _UNASKED) if name in own else learnt[_PLACES[name]]

@@ -69,8 +69,8 @@ class FactRanker(nn.Module):
         logits: Tensor = self.linear(x) + self.network(x)
         return logits.squeeze(-1)
 
-    def query(self, question: str) -> Query:
-        words = question_words(question)
+    def query(self, question: str, candidates: Candidates) -> Query:
+        words = question_words(question, candidates.relations)
         rarity, salience, table = (
             buffer.float().numpy(force=True)
             for buffer in (self.rarity, self.salience, self.cue_logits)
@@ -93,7 +93,7 @@ class FactRanker(nn.Module):
         self, question: str, scene: Scene, candidates: Candidates, settings: Retrieval
     ) -> Ranked:
         """The top facts, with their tensors on the CPU."""
-        query = self.query(question)
+        query = self.query(question, candidates)
         grounding = Grounding(scene, candidates, query)
         if settings.ranking == "paper":
             facts = by_weight(grounding, candidates, settings)
@@ -114,7 +114,7 @@ def _keep(
     order: list[int], facts: Sequence[Fact], fit: list[float], grounding: Grounding, count: int
 ) -> list[int]:
     """The best `count` of `order`, with places held for objects that the question may mean without
-    naming them: their named categories, then each one's two best facts of the asked relation.
+    naming them: the paths to named categories, and two facts of the asked relation for each.
     """
     wanted = 0.25 * max(fit, default=0)
     turns: dict[str, int] = {}
@@ -122,7 +122,7 @@ def _keep(
     for i in order:
         fact = facts[i]
         if fact.relation == IS_A and (fact.head, fact.tail) in grounding.categories:
-            held.append((0, i))
+            held.append((2 * grounding.categories[fact.head, fact.tail] - 2, i))
         elif fact.head in grounding.objects and fit[i] >= wanted and turns.get(fact.head, 0) < 2:
             turns[fact.head] = turns.get(fact.head, 0) + 1
             held.append((turns[fact.head], i))
