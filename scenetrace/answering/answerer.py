@@ -1,35 +1,42 @@
 """Read the question, pull its subgraph, reason, record the trace."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
 
 from scenetrace.answering.failure import Failure
 from scenetrace.errors import InputError, UnknownSceneError
+from scenetrace.formats.names import relation_type
 from scenetrace.graphstore import Store
 from scenetrace.models.device import choose_device
 from scenetrace.models.exact import needs
 from scenetrace.models.heterograph import choose_library
-from scenetrace.models.lrta.parser import Reading, with_program
+from scenetrace.models.hgnmn.model import Hgnmn
+from scenetrace.models.lrta.model import Lrta
+from scenetrace.models.lrta.parser import with_program
 from scenetrace.models.lrta.spans import question_words
-from scenetrace.models.reasoner import Reasoner, check_reasoner
-from scenetrace.models.weights import load_weights
+from scenetrace.models.reasoner import Case, Reasoner, check_reasoner, oldest
+from scenetrace.models.retrieval import Retrieval
+from scenetrace.models.settings import faults
+from scenetrace.models.weights import Models
 from scenetrace.records.question import Question
+from scenetrace.records.scene import Scene
 from scenetrace.records.subgraph import Subgraph
 from scenetrace.records.trace import Trace
+
+if TYPE_CHECKING:
+    from scenetrace.models.look.looker import Looker
 
 BATCH = 64
 
 
-@dataclass(frozen=True)
-class Case:
-    """All that a reasoner is given."""
-
-    reading: Reading
-    subgraph: Subgraph
-
-
 class Answerer:
+    """`retrieval` changes some of the settings that HGNMN's weights came with."""
+
     def __init__(
         self,
         store: Store,
@@ -37,13 +44,36 @@ class Answerer:
         tensors: str | None = None,
         device: str = "auto",
         weights: Path | None = None,
+        retrieval: Mapping[str, object] | None = None,
     ) -> None:
         library = choose_library(tensors)
+        self._models, self._device = Models(weights), choose_device(device)
+        visual, knowledge = (
+            self._models.get(Lrta, self._device),
+            self._models.get(Hgnmn, self._device),
+        )
+        settings = _changed(knowledge.model.retrieval, retrieval or {})
         self._store = store
-        self._reasoner = Reasoner(load_weights(weights, choose_device(device)), library)
+        self.reasoner = Reasoner(visual, knowledge, library, settings)
 
-    def ask(self, scene_id: str, question: str, reasoner: str) -> Trace:
-        (case,) = self.pull([Question("", scene_id, question)])
+    @cached_property
+    def _looker(self) -> "Looker":
+        from scenetrace.models.look.looker import Looker
+        from scenetrace.models.look.model import Look
+        from scenetrace.models.look.settings import looking
+
+        return Looker(self._models.get(Look), looking(), self._device)
+
+    @staticmethod
+    def check(question: str, reasoner: str) -> None:
+        """Refuse what `ask` would refuse about any scene."""
+        check_reasoner(reasoner)
+        question_words(question)
+
+    def ask(self, scene_id: str | None, question: str, reasoner: str) -> Trace:
+        if scene_id == "":
+            raise _unknown_scene(scene_id)
+        (case,) = self.pull([Question("", scene_id or "", question)], reasoner)
         if isinstance(case, InputError):
             raise case
         (trace,) = self.reason([case], reasoner)
@@ -52,9 +82,8 @@ class Answerer:
 
     def ask_all(self, questions: Iterable[Question], reasoner: str) -> Iterator[Trace | Failure]:
         """One result for each question, in order. A trace is committed before it is yielded."""
-        check_reasoner(reasoner)
         for batch in batches(questions):
-            cases = self.pull(batch)
+            cases = self.pull(batch, reasoner)
             traces = iter(self.reason([c for c in cases if isinstance(c, Case)], reasoner))
             results = [
                 replace(next(traces), question_id=question.id)
@@ -66,30 +95,70 @@ class Answerer:
             yield from results
 
     def pull(
-        self, questions: Sequence[Question], *, oracle: bool = False
+        self, questions: Sequence[Question], reasoner: str, *, oracle: bool = False
     ) -> list[Case | InputError]:
         """Only text and scene id are used, unless `oracle` puts in the question's true program."""
-        results: dict[int, Case | InputError] = {}
-        for index, question in enumerate(questions):
-            try:
-                question_words(question.text)
-            except InputError as error:
-                results[index] = error
-        usable = {i: question for i, question in enumerate(questions) if i not in results}
-        if usable:
-            readings = self._reasoner.read([question.text for question in usable.values()])
-            pairs = [
-                (q.scene_id, with_program(reading, q.program) if oracle and q.program else reading)
-                for q, reading in zip(usable.values(), readings, strict=True)
-            ]
-            subgraphs = self._store.subgraphs([(scene, needs(r.program)) for scene, r in pairs])
-            for index, (scene, reading), subgraph in zip(usable, pairs, subgraphs, strict=True):
-                results[index] = Case(reading, subgraph) if subgraph else _unknown_scene(scene)
-        return [results[index] for index in range(len(questions))]
+        check_reasoner(reasoner)
+        refusals = [_refusal(question, reasoner) for question in questions]
+        usable = [q for q, refusal in zip(questions, refusals, strict=True) if refusal is None]
+        cases = iter(self._cases(usable, reasoner, oracle) if usable else ())
+        return [
+            refusal or next(cases) or _unknown_scene(q.scene_id)
+            for q, refusal in zip(questions, refusals, strict=True)
+        ]
 
-    def reason(self, cases: Sequence[Case], reasoner: str) -> list[Trace]:
-        readings, subgraphs = [c.reading for c in cases], [c.subgraph for c in cases]
-        return self._reasoner.answer(readings, subgraphs, reasoner) if cases else []
+    def _cases(
+        self, questions: Sequence[Question], reasoner: str, oracle: bool
+    ) -> list[Case | None]:
+        readings = self.reasoner.read([question.text for question in questions])
+        pairs = [
+            (q.scene_id, with_program(reading, q.program) if oracle and q.program else reading)
+            for q, reading in zip(questions, readings, strict=True)
+        ]
+        pulled = iter(self._store.subgraphs([(id_, needs(r.program)) for id_, r in pairs if id_]))
+        graphs = [next(pulled) if id_ else Subgraph(Scene("")) for id_, _ in pairs]
+        found = [Case(r, graph) for (_, r), graph in zip(pairs, graphs, strict=True) if graph]
+        cases = iter(self._with_candidates(self._looked_again(found), reasoner) if found else ())
+        return [next(cases) if graph else None for graph in graphs]
+
+    def _looked_again(self, cases: list[Case]) -> list[Case]:
+        """What a second look finds has words of its own, whose facts take one more pull."""
+        looked = {
+            index: self._looker.look_again(case.reading.program, case.subgraph)
+            for index, case in enumerate(cases)
+            if case.subgraph.scene.regions
+        }
+        graphs = self._store.around(
+            [
+                (replace(graph.scene, regions=()), graph.version, needs(cases[i].reading.program))
+                for i, (graph, _) in looked.items()
+            ]
+        )
+        for (index, (first, checks)), graph in zip(looked.items(), graphs, strict=True):
+            revisions = oldest(first.revisions, graph.revisions)
+            graph = replace(graph, scene=first.scene, revisions=revisions)
+            cases[index] = replace(cases[index], subgraph=graph, checks=checks)
+        return cases
+
+    def _with_candidates(self, cases: list[Case], reasoner: str) -> list[Case]:
+        routes = self.reasoner.route([case.reading for case in cases], reasoner)
+        routed = [i for i, case in enumerate(cases) if routes[i] or not case.subgraph.scene.id]
+        asked = [(cases[index].subgraph.scene, cases[index].reading.text) for index in routed]
+        for index, candidates in zip(routed, self._store.candidates(asked), strict=True):
+            cases[index] = replace(cases[index], candidates=candidates)
+        return cases
+
+    def about(self, cases: Sequence[Case], scenes: Sequence[Scene], reasoner: str) -> list[Case]:
+        """The same questions about other scenes, which need not be stored."""
+        asked = [(s, 1, needs(c.reading.program)) for c, s in zip(cases, scenes, strict=True)]
+        graphs = self._store.around(asked)
+        moved = [Case(case.reading, graph) for case, graph in zip(cases, graphs, strict=True)]
+        return self._with_candidates(moved, reasoner) if moved else []
+
+    def reason(
+        self, cases: Sequence[Case], reasoner: str, without: Collection[str] = ()
+    ) -> list[Trace]:
+        return self.reasoner.answer(cases, reasoner, without) if cases else []
 
     def record(self, traces: Sequence[Trace]) -> None:
         self._store.write_traces(traces)
@@ -113,5 +182,27 @@ def batches(questions: Iterable[Question]) -> Iterator[list[Question]]:
 
 def _unknown_scene(scene_id: str) -> UnknownSceneError:
     return UnknownSceneError(
-        f"There is no scene {scene_id[:100]!r}. Load it with `scenetrace ingest scenes`."
+        f"There is no scene {scene_id[:100]!r}. Load it with `scenetrace ingest scenes` "
+        "or `scenetrace ingest images`."
     )
+
+
+def _refusal(question: Question, reasoner: str) -> InputError | None:
+    if not question.scene_id and reasoner not in ("auto", "hgnmn"):
+        return InputError(f"The {reasoner} reasoner needs a scene: use auto or hgnmn.")
+    try:
+        question_words(question.text)
+    except InputError as error:
+        return error
+    return None
+
+
+def _changed(settings: Retrieval, changes: Mapping[str, object]) -> Retrieval:
+    values = settings.model_dump() | dict(changes)
+    if isinstance(values["relations"], str):
+        values["relations"] = values["relations"].split(",")
+    try:
+        changed = Retrieval.model_validate(values)
+    except ValidationError as error:
+        raise InputError(f"Retrieval settings: {faults(error)}.") from error
+    return changed.model_copy(update={"relations": tuple(map(relation_type, changed.relations))})

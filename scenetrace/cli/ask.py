@@ -1,64 +1,111 @@
 """`scenetrace ask`."""
 
+import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 import scenetrace
 from scenetrace.cli.answers import answer_lines
-from scenetrace.cli.ingest import require_files
+from scenetrace.cli.ingest import Device, PhotoId, Replace, Weights, require_files
 from scenetrace.cli.output import Json, note, say, say_json
 from scenetrace.errors import InputError
 from scenetrace.records.trace import Trace
 
-Reasoner = Annotated[Literal["auto", "lrta", "exact"], typer.Option(help="Who answers.")]
+Reasoner = Annotated[Literal["auto", "lrta", "hgnmn", "exact"], typer.Option(help="Who answers.")]
 Tensors = Annotated[
     Literal["dgl", "pyg"] | None,
     typer.Option(help="The graph library. Default: DGL where it is installed."),
 ]
-Device = Annotated[str, typer.Option(help="auto, cpu, cuda or another torch device.")]
-Weights = Annotated[Path | None, typer.Option(help="Weights to use in place of the shipped ones.")]
+Retrieval = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="How HGNMN's facts are chosen: ranking, top_k, a, b, relations. May be repeated.",
+    ),
+]
+
+
+def retrieval_settings(pairs: list[str] | None) -> dict[str, str]:
+    return {key: value for key, _, value in (pair.partition("=") for pair in pairs or ())}
 
 
 def ask(
-    scene_id: Annotated[str | None, typer.Argument(help="The id of a loaded scene.")] = None,
+    scene_id: Annotated[
+        str | None, typer.Argument(metavar="SCENE", help="A loaded scene's id, or a photo's file.")
+    ] = None,
     question: Annotated[str | None, typer.Argument(help="The question, in quotes.")] = None,
     batch: Annotated[
         Path | None,
         typer.Option(help="Answer a file of questions, printing one JSON line for each."),
     ] = None,
+    no_scene: Annotated[
+        bool, typer.Option("--no-scene", help="Ask about knowledge alone: give only the question.")
+    ] = False,
+    photo_id: PhotoId = None,
+    replace: Replace = False,
+    save_figure: Annotated[
+        Path | None, typer.Option(help="Draw each step's objects on the photo, into this image.")
+    ] = None,
     reasoner: Reasoner = "auto",
     tensors: Tensors = None,
     device: Device = "auto",
     weights: Weights = None,
+    retrieval: Retrieval = None,
     as_json: Json = False,
 ) -> None:
-    """Answer a question about a scene, and store the trace."""
-    if batch is not None and scene_id is None:
-        _ask_batch(batch, reasoner, tensors, device, weights)
+    """Answer a question about a scene or a photo, and store the trace."""
+    options: dict[str, Any] = {
+        "reasoner": reasoner,
+        "tensors": tensors,
+        "device": device,
+        "weights": weights,
+        "retrieval": retrieval_settings(retrieval),
+    }
+    if save_figure and (batch or no_scene):
+        raise InputError("--save-figure needs one question about one scene.")
+    if batch is not None and scene_id is None and not no_scene:
+        _ask_batch(batch, options)
         return
-    if batch is not None or scene_id is None or question is None:
-        raise InputError('Give either SCENE_ID "QUESTION" or --batch QUESTIONS_FILE.')
-    with scenetrace.open() as db:
-        trace = db.ask(
-            scene_id, question, reasoner=reasoner, tensors=tensors, device=device, weights=weights
+    if no_scene:
+        scene_id, question = question, scene_id
+    if batch is not None or question is None or (scene_id is None) != no_scene:
+        raise InputError(
+            'Give either SCENE "QUESTION", --no-scene "QUESTION" or --batch QUESTIONS_FILE.'
         )
-    if as_json:
-        say_json(trace.to_dict())
-    else:
-        say(*answer_lines(trace))
+    if save_figure:
+        from scenetrace.answering.figure import check_target
+
+        check_target(save_figure, scene_id)
+    with scenetrace.open() as db:
+        if scene_id and _is_photo(scene_id, db):
+            db._answerer(tensors, device, weights, options["retrieval"]).check(question, reasoner)
+            scene_id = db._scene_of(Path(scene_id), photo_id, replace, device, weights)
+        elif photo_id or replace:
+            raise InputError("--id and --replace are for a photo.")
+        trace = db.ask(scene_id, question, **options)
+        if as_json:
+            say_json(trace.to_dict())
+        else:
+            say(*answer_lines(trace))
+        if save_figure:
+            db.save_figure(trace, save_figure)
 
 
-def _ask_batch(
-    path: Path, reasoner: str, tensors: str | None, device: str, weights: Path | None
-) -> None:
+def _is_photo(text: str, db: "scenetrace.Client") -> bool:
+    """A file with a photo's extension is one. Otherwise a scene of that id comes first."""
+    from scenetrace.formats.photos import SUFFIXES
+
+    named, exists = Path(text).suffix.lower() in SUFFIXES, os.path.isfile(text)
+    return (named and exists) or ((named or exists) and not db._store.scenes([text]))
+
+
+def _ask_batch(path: Path, options: dict[str, Any]) -> None:
     require_files([path])
     answered = failed = 0
     with scenetrace.open() as db:
-        for result in db.ask_batch(
-            path, reasoner=reasoner, tensors=tensors, device=device, weights=weights
-        ):
+        for result in db.ask_batch(path, **options):
             if isinstance(result, Trace):
                 answered += 1
                 say_json(result.to_dict())

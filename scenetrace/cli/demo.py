@@ -5,16 +5,18 @@ from pathlib import Path
 import scenetrace
 from scenetrace.cli.answers import answer_lines
 from scenetrace.cli.output import Json, note, say, say_json, table
+from scenetrace.errors import InputError
 from scenetrace.ingest.summary import counted
 
-# The scenes, facts and questions are model-written.
+# The scenes, facts and questions are model-written. coffee.jpg is by Rachel Michetti (CC0), from
+# scikit-image.
 DATA = Path(__file__).with_name("demo_data")
 QUESTIONS = (
-    ("demo-kitchen", "What color is the mug?"),
+    ("demo-coffee", "What is the table made of?"),
+    ("demo-coffee", "What can I drink from?"),
+    ("demo-coffee", "Is there a saucer?"),
     ("demo-park", "What is the boy that is holding the kite wearing?"),
-    ("demo-park", "Is there an animal under the bench?"),
     ("demo-kitchen", "How many chairs are there?"),
-    ("demo-kitchen", "What is the knife used for?"),
 )
 QUERY = """\
 MATCH (t:Trace)-[:HAS_STEP]->(s:Step)-[:TRAVERSED]->(h:Hop {supporting: true})
@@ -25,12 +27,15 @@ ORDER BY t.created_at, step, head"""
 
 
 def demo(as_json: Json = False) -> None:
-    """Load two small scenes, ask about them, and query the traces."""
+    """Load a photo and two small scenes, ask about them, and query the traces."""
     with scenetrace.open() as db:
         # With its own few facts the demo also works on a server that has no starter knowledge.
         facts = db.ingest_knowledge(DATA / "facts.tsv", source="demo")
         scenes = db.ingest_scenes(DATA / "scenes.json")
         note(f"Loaded {counted(scenes.scenes, 'scene')} and {counted(facts.facts, 'fact')}.")
+        note("Looking at a photo. The first time, this downloads 1.5 GB of models.")
+        for cause in db.ingest_images(DATA / "coffee.jpg", scene_id="demo-coffee").failed.values():
+            raise InputError(cause)
         traces = []
         for scene_id, question in QUESTIONS:
             traces.append(db.ask(scene_id, question))

@@ -7,13 +7,22 @@ from typing import Annotated
 import typer
 
 import scenetrace
-from scenetrace.cli.output import Json, note, say, say_json
+from scenetrace.cli.output import Json, escaped, note, say, say_json
 from scenetrace.errors import InputError
 from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, counted
 
-app = typer.Typer(help="Load facts, scenes and captions.", no_args_is_help=True)
+app = typer.Typer(help="Load facts, scenes, photos and captions.", no_args_is_help=True)
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Plain or gzipped files.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Weights = Annotated[Path | None, typer.Option(help="Weights to use in place of the shipped ones.")]
+PhotoId = Annotated[
+    str | None, typer.Option("--id", help="One photo's scene id. Default: its file's name.")
+]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Let a photo replace another scene of the same id.")
+]
+Model = Annotated[str | None, typer.Option(help="A Hugging Face name, or a folder.")]
 
 
 @app.command()
@@ -59,12 +68,69 @@ def knowledge(
 
 
 @app.command()
-def scenes(paths: Paths, as_json: Json = False) -> None:
-    """Load scene graphs in GQA's JSON layout."""
-    require_files(paths)
+def scenes(
+    paths: Paths,
+    annotations: Annotated[
+        Path | None,
+        typer.Option(help="For COCO results: a COCO file with their categories and image sizes."),
+    ] = None,
+    min_score: Annotated[
+        float, typer.Option(min=0, max=1, help="For COCO results: leave out weaker detections.")
+    ] = 0.5,
+    weights: Weights = None,
+    as_json: Json = False,
+) -> None:
+    """Load scene graphs in GQA's JSON layout, or COCO instances or detection results."""
+    require_files([*paths, *filter(None, [annotations])])
     with scenetrace.open() as db:
         for path in paths:
-            _show(db.ingest_scenes(path), as_json)
+            done = db.ingest_scenes(
+                path, annotations=annotations, min_score=min_score, weights=weights
+            )
+            _show(done, as_json)
+
+
+@app.command()
+def images(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos or folders.")],
+    photo_id: PhotoId = None,
+    replace: Replace = False,
+    labels: Annotated[
+        Path | None, typer.Option(help="Your own object names, one on each line of this file.")
+    ] = None,
+    captions: Annotated[
+        int | None, typer.Option(help="Captions for each photo, 0 to 5. Default: 1.")
+    ] = None,
+    detector: Model = None,
+    embedder: Model = None,
+    captioner: Model = None,
+    encoding: Annotated[str, typer.Option(help="The text encoding of --labels.")] = "utf-8",
+    device: Device = "auto",
+    weights: Weights = None,
+    as_json: Json = False,
+) -> None:
+    """Predict the scene graphs and captions of photos, and load them."""
+    from scenetrace.formats.labels import read_labels
+
+    require_files(path for path in paths if not path.is_dir())
+    names = read_labels(labels, encoding) if labels else None
+    with scenetrace.open() as db:
+        summary = db.ingest_images(
+            paths,
+            scene_id=photo_id,
+            replace=replace,
+            labels=names,
+            captions=captions,
+            detector=detector,
+            embedder=embedder,
+            captioner=captioner,
+            device=device,
+            weights=weights,
+        )
+    _show(summary, as_json)
+    if summary.failed:
+        count = f"{counted(len(summary.failed), 'photo')} could not be loaded."
+        raise InputError("\n".join([count, *map(escaped, summary.failed.values())]))
 
 
 @app.command()
@@ -120,7 +186,8 @@ def _lines(summary: KnowledgeSummary | SceneSummary) -> Iterator[str]:
         counts = {"object": summary.objects, "relation": summary.relations}
         counts = {noun: count for noun, count in counts.items() if summary.objects}
         counts["caption"] = summary.captions
-        yield "  " + ", ".join(counted(count, noun) for noun, count in counts.items())
+        if summary.objects or summary.captions:
+            yield "  " + ", ".join(counted(count, noun) for noun, count in counts.items())
     else:
         yield f"{summary.file}: {counted(summary.facts, 'fact')} ({summary.new:,} new)"
         state = "trusted" if summary.trusted else "not trusted"

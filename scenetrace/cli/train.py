@@ -1,118 +1,141 @@
 """`scenetrace train`."""
 
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import scenetrace
-from scenetrace.cli.ask import Device
+from scenetrace.cli import generate, train_captions
+from scenetrace.cli.ingest import Device, Model
 from scenetrace.cli.output import Json, note, say, say_json
 from scenetrace.errors import InputError
-from scenetrace.records.question import Question
 
-app = typer.Typer(no_args_is_help=True, help="Train a reasoner, or make questions to train on.")
+if TYPE_CHECKING:
+    from scenetrace.training.config import Changes, Config
+    from scenetrace.training.loop import MakeJob
+
+app = typer.Typer(no_args_is_help=True, help="Train a model, or make questions to train on.")
+
+Data = Annotated[Path, typer.Option(help="The folder that the config's paths start from.")]
+Out = Annotated[Path, typer.Option(help="The run's folder.")]
+Override = Annotated[int | None, typer.Option(help="In place of the config's.")]
+RealOnly = Annotated[bool, typer.Option("--real-only", help="Generate no questions.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint.")]
 
 
 @app.command()
 def lrta(
-    data: Annotated[Path, typer.Option(help="The folder that the config's paths start from.")],
-    out: Annotated[Path, typer.Option(help="The run's folder.")] = Path("runs/lrta"),
+    data: Data,
+    out: Out = Path("runs/lrta"),
     config: Annotated[str, typer.Option(help="A TOML file, or a preset: small, full.")] = "small",
-    seed: Annotated[int | None, typer.Option(help="In place of the config's.")] = None,
-    steps: Annotated[int | None, typer.Option(help="In place of the config's.")] = None,
-    real_only: Annotated[bool, typer.Option("--real-only", help="Generate no questions.")] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint.")] = False,
+    seed: Override = None,
+    steps: Override = None,
+    real_only: RealOnly = False,
+    end_to_end: Annotated[
+        bool, typer.Option("--end-to-end", help="Train from photos, with LRTA's own Look module.")
+    ] = False,
+    weights: Annotated[
+        Path | None, typer.Option(help="With --end-to-end: LRTA's weights to start from.")
+    ] = None,
+    resume: Resume = False,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Train LRTA from files, and keep the weights that do best on dev."""
-    from scenetrace.models.weights import FILE_NAME
-    from scenetrace.training.config import load_config
-    from scenetrace.training.loop import train
+    from scenetrace.training.config import LrtaConfig, PixelsConfig, load_config
+    from scenetrace.training.lrta.job import lrta_job
 
-    schedule = {"seed": seed, "steps": steps}
-    changes: dict[str, dict[str, object]] = {
+    changes, path = _changes(real_only, seed=seed, steps=steps), out / "lrta.safetensors"
+    if end_to_end:
+        from scenetrace.training.pixels.job import pixels_job
+
+        pixels = load_config(PixelsConfig, config, changes)
+        _fit(
+            partial(pixels_job, pixels, data, weights, path), pixels, path, device, resume, as_json
+        )
+    elif weights:
+        raise InputError("--weights needs --end-to-end. To go on with a run, use --resume.")
+    else:
+        settings = load_config(LrtaConfig, config, changes)
+        _fit(partial(lrta_job, settings, data, path), settings, path, device, resume, as_json)
+
+
+@app.command()
+def hgnmn(
+    data: Data,
+    out: Out = Path("runs/hgnmn"),
+    config: Annotated[str, typer.Option(help="A TOML file, or the preset: small.")] = "small",
+    seed: Override = None,
+    steps: Override = None,
+    layout_hints: Annotated[
+        bool | None,
+        typer.Option(help="Also learn from the questions' programs and supporting facts."),
+    ] = None,
+    real_only: RealOnly = False,
+    resume: Resume = False,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Train HGNMN and its fact ranker from files, and keep the weights that do best on dev."""
+    from scenetrace.training.config import HgnmnConfig, load_config
+    from scenetrace.training.hgnmn.job import hgnmn_job
+
+    changes = _changes(real_only, seed=seed, steps=steps, layout_hints=layout_hints)
+    settings, path = load_config(HgnmnConfig, config, changes), out / "hgnmn.safetensors"
+    _fit(partial(hgnmn_job, settings, data, path), settings, path, device, resume, as_json)
+
+
+@app.command()
+def look(
+    data: Data,
+    out: Out = Path("runs/look"),
+    config: Annotated[str, typer.Option(help="A TOML file, or the preset: small.")] = "small",
+    seed: Override = None,
+    embedder: Model = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Fit what turns a photo's regions into names, attributes and relations."""
+    from scenetrace.models.device import choose_device
+    from scenetrace.training.config import LookConfig, load_config
+    from scenetrace.training.look.job import train_look
+
+    changes = _changes(False, seed=seed)
+    changes["model"] = {"embedder": embedder} if embedder else {}
+    settings, path = load_config(LookConfig, config, changes), out / "look.safetensors"
+    accuracy = train_look(settings, data, path, choose_device(device), note)
+    if as_json:
+        say_json({"weights": path, "dev": {"auto": accuracy}})
+    else:
+        say(f"On dev: auto {accuracy:.1%}.", f"Use it with --weights {path}")
+
+
+app.command()(train_captions.captions)
+app.command()(generate.generate)
+
+
+def _changes(real_only: bool, **schedule: object) -> "Changes":
+    return {
         "training": {name: value for name, value in schedule.items() if value is not None},
         "data": {"generated_share": 0.0} if real_only else {},
     }
-    progress = train(
-        load_config(config, changes),
-        data,
-        out,
-        device=device,
-        resume=resume,
-        report=lambda record: note("  ".join(f"{key} {value}" for key, value in record.items())),
-    )
+
+
+def _fit(
+    make_job: "MakeJob", config: "Config", path: Path, device: str, resume: bool, as_json: bool
+) -> None:
+    from scenetrace.training.loop import fit
+
+    def report(record: dict[str, float]) -> None:
+        note("  ".join(f"{key} {value}" for key, value in record.items()))
+
+    progress = fit(make_job, config, path, device=device, resume=resume, report=report)
     if progress is None:
         return
-    path, step = out / FILE_NAME, progress.best_step
+    step = progress.best_step
     if as_json:
         say_json({"weights": path, "step": step, "seconds": progress.seconds, "dev": progress.best})
     else:
         scores = ", ".join(f"{name} {value:.1%}" for name, value in progress.best.items())
-        say(f"Best on dev at step {step:,}: {scores}.", f"Use it with --weights {path}")
-
-
-@app.command()
-def generate(
-    out: Annotated[Path, typer.Argument(help="The question file to write (.json or .json.gz).")],
-    scenes: Annotated[
-        list[Path] | None, typer.Option(help="A scene file; may be repeated.")
-    ] = None,
-    facts: Annotated[
-        list[Path] | None, typer.Option(help="A triple table; may be repeated.")
-    ] = None,
-    from_store: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FOLDER",
-            help="Use the store's scenes and trusted facts, and save them here for training.",
-        ),
-    ] = None,
-    starter: Annotated[bool, typer.Option(help="Add the starter knowledge to --facts.")] = True,
-    count: Annotated[int, typer.Option(min=1, help="How many questions.")] = 10_000,
-    seed: int = 0,
-    as_json: Json = False,
-) -> None:
-    """Write questions with programs, per-step objects, answers and full answers."""
-    from scenetrace.formats.gqa_questions import write_questions
-    from scenetrace.training.corpus import load_facts, load_scenes
-    from scenetrace.training.generator import generate
-
-    if bool(scenes) == bool(from_store):
-        raise InputError("Give either --scenes FILE or --from-store FOLDER.")
-    if out.exists():
-        raise InputError(f"{out} exists already.")
-    if from_store:
-        scene_file, fact_file = _save_store(from_store)
-        scenes, facts, starter = [scene_file], [fact_file, *(facts or [])], False
-    loaded, known = load_scenes(scenes or []), load_facts(facts or [], with_starter=starter)
-    written = 0
-
-    def counted() -> Iterator[Question]:
-        nonlocal written
-        for question in generate(list(loaded.values()), known, count, seed):
-            written += 1
-            yield question
-
-    write_questions(out, counted())
-    if as_json:
-        say_json({"path": out, "questions": written, "scenes": len(loaded)})
-    else:
-        say(f"Wrote {written:,} questions about {len(loaded):,} scenes to {out}.")
-
-
-def _save_store(folder: Path) -> tuple[Path, Path]:
-    from scenetrace.formats.gqa_scenes import write_scenes
-    from scenetrace.formats.triples import write_table
-
-    scene_file, fact_file = folder / "scenes.json.gz", folder / "facts.tsv.gz"
-    if scene_file.exists() or fact_file.exists():
-        raise InputError(f"{folder} holds {scene_file.name} or {fact_file.name} already.")
-    with scenetrace.open() as db:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_scenes(scene_file, db._store.current_scenes())
-        write_table(fact_file, db._store.trusted_facts())
-    return scene_file, fact_file
+        say(f"Best on dev at step {step:,}: {scores}.", f"Use it with --weights {path.parent}")

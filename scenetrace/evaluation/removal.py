@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from scenetrace.answering.answerer import Answerer, Case
+from scenetrace.answering.answerer import Answerer
 from scenetrace.evaluation.scores import share
+from scenetrace.models.reasoner import Case
 from scenetrace.records.trace import UNKNOWN, Trace
 from scenetrace.records.words import same_answer
 

@@ -10,15 +10,11 @@ from scenetrace.records.program import Operation
 from scenetrace.records.question import Question
 from scenetrace.records.subgraph import object_id
 from scenetrace.records.trace import UNKNOWN, Trace
-from scenetrace.records.words import same_answer, tokens
+from scenetrace.records.words import normalise, tokens
 
 Answered = tuple[Question, Trace]
 
 _BINS = 10
-
-
-def is_right(question: Question, trace: Trace) -> bool:
-    return question.answer is not None and same_answer(trace.answer, question.answer)
 
 
 def same_sentence(first: str, second: str) -> bool:
@@ -34,12 +30,15 @@ def share(flags: Sequence[bool]) -> dict[str, Any]:
 def grounded_steps(question: Question, trace: Trace) -> list[bool]:
     """For each true step that names objects: is the top node of the trace's step one of them?
 
-    Steps are paired by position, so a wrong parse counts against the trace.
+    Steps are paired by position, so a wrong parse counts against the trace. HGNMN's steps
+    follow no program, and are left out.
     """
     results = []
-    for index, named in enumerate(question.step_objects):
+    for index, named in enumerate(() if trace.answered_by == "hgnmn" else question.step_objects):
         if named and question.program and question.program[index].operation is not Operation.SCENE:
-            ids = {object_id(trace.scene_id, trace.scene_version, source) for source in named}
+            ids = {
+                object_id(question.scene_id, trace.scene_version or 0, source) for source in named
+            }
             attended = trace.steps[index].attended if index < len(trace.steps) else ()
             results.append(bool(attended) and attended[0].node.id in ids)
     return results
@@ -67,7 +66,10 @@ def auroc(rated: Sequence[tuple[float, bool]]) -> float | None:
 def accuracy(answered: Sequence[Answered]) -> dict[str, Any]:
     sentences = [same_sentence(t.full_answer, q.full_answer) for q, t in answered if q.full_answer]
     return {
-        "short_accuracy": share([is_right(q, t) for q, t in answered if q.answer is not None]),
+        "short_accuracy": share([q.accepts(t.answer) for q, t in answered if q.answer is not None]),
+        "short_accuracy_strict": share(
+            [t.answer == normalise(q.answer) for q, t in answered if q.answer is not None]
+        ),
         "full_accuracy": share(sentences),
     }
 
@@ -75,12 +77,12 @@ def accuracy(answered: Sequence[Answered]) -> dict[str, Any]:
 def score(answered: Sequence[Answered]) -> dict[str, Any]:
     """Each measure is taken over the questions that have what it needs."""
     graded = [(q, t) for q, t in answered if q.answer is not None]
-    rated = [(t.confidence, is_right(q, t)) for q, t in graded]
-    committed = [(t.confidence, is_right(q, t)) for q, t in graded if t.answer != UNKNOWN]
+    rated = [(t.confidence, q.accepts(t.answer)) for q, t in graded]
+    committed = [(t.confidence, q.accepts(t.answer)) for q, t in graded if t.answer != UNKNOWN]
     by_type: dict[str, list[bool]] = defaultdict(list)
     for question, trace in graded:
         if question.type:
-            by_type[question.type].append(is_right(question, trace))
+            by_type[question.type].append(question.accepts(trace.answer))
     return accuracy(answered) | {
         "unknown": share([t.answer == UNKNOWN for _, t in answered]),
         "step_grounding": share([flag for q, t in answered for flag in grounded_steps(q, t)]),

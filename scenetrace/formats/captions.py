@@ -14,7 +14,14 @@ from scenetrace.formats.gqa_scenes import MAX_CAPTION
 from scenetrace.formats.json_stream import as_entry, as_id, as_list, as_text, open_json
 from scenetrace.formats.names import shown
 from scenetrace.formats.report import LoggedReport, Report
-from scenetrace.formats.triples import HEADER_SEARCH, Line, _cells, _heading, _note_titles, _rows
+from scenetrace.formats.triples import (
+    HEADER_SEARCH,
+    Line,
+    note_titles,
+    table_cells,
+    table_heading,
+    table_rows,
+)
 
 _DELIMITERS = "\t;,"
 # In order of preference: beside "image_id", a column called "id" numbers the captions.
@@ -104,7 +111,7 @@ def _table_rows(
     top = list(islice(lines, HEADER_SEARCH))
     layout = _with_header(top, path, report) or _without_header(top, path, report)
     width = len(layout.header) or 2
-    for number, cells in _rows(chain(top[layout.start :], lines), layout.delimiter, str(path)):
+    for number, cells in table_rows(chain(top[layout.start :], lines), layout.delimiter, str(path)):
         if not any(cells) or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         if cells == layout.header:
@@ -131,8 +138,8 @@ def _table_rows(
 def _with_header(top: Sequence[Line], path: StrPath, report: Report) -> _Layout | None:
     for index, line in enumerate(top):
         for delimiter in _DELIMITERS:
-            cells = _cells(line, delimiter)
-            headings = [_heading(cell) for cell in cells]
+            cells = table_cells(line, delimiter)
+            headings = [table_heading(cell) for cell in cells]
             scene, text = (
                 next((name for name in names if name in headings), None)
                 for names in (_SCENE_HEADINGS, _CAPTION_HEADINGS)
@@ -142,8 +149,8 @@ def _with_header(top: Sequence[Line], path: StrPath, report: Report) -> _Layout 
             for name in (scene, text):
                 if headings.count(name) > 1:
                     raise InputError(f"{path}, line {line[0]}: two columns are called {name!r}.")
-            _note_titles(top[:index], report)
-            if unused := [c for c in cells if c and _heading(c) not in (scene, text)]:
+            note_titles(top[:index], report)
+            if unused := [c for c in cells if c and table_heading(c) not in (scene, text)]:
                 report.warn(f"columns not loaded: {', '.join(map(shown, unused))}")
             columns = headings.index(scene), headings.index(text)
             return _Layout(delimiter, index + 1, *columns, cells)
@@ -152,7 +159,7 @@ def _with_header(top: Sequence[Line], path: StrPath, report: Report) -> _Layout 
 
 def _without_header(top: Sequence[Line], path: StrPath, report: Report) -> _Layout:
     def rows(delimiter: str) -> list[tuple[int, list[str]]]:
-        split = ((line[0], _cells(line, delimiter)) for line in top)
+        split = ((line[0], table_cells(line, delimiter)) for line in top)
         return [(number, cells) for number, cells in split if len(cells) > 1 and all(cells[:2])]
 
     def fit(delimiter: str) -> tuple[int, int]:

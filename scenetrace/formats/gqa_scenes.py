@@ -134,7 +134,7 @@ def _object(object_id: str, entry: Entry) -> SceneObject:
         name(as_text(entry.get("name"), '"name"'), '"name"'),
         tuple(filter(None, attributes)),
         _box(entry),
-        _score(entry),
+        read_score(entry),
     )
 
 
@@ -145,7 +145,7 @@ def _box(entry: Entry) -> Box | None:
     return Box(*sides) if sides else None
 
 
-def _score(entry: Entry) -> float:
+def read_score(entry: Entry) -> float:
     score = as_number(entry.get("score"), "score")
     if score is not None and not 0 <= score <= 1:
         raise InputError(f"score must be from 0 to 1, not {score:g}")
@@ -156,7 +156,7 @@ def _relation(subject: str, value: object) -> Relation:
     entry = as_entry(value, "a relation")
     predicate = name(as_text(entry.get("name"), 'a relation\'s "name"'), 'a relation\'s "name"')
     target = as_id(entry.get("object"), 'a relation\'s "object"')
-    return Relation(subject, predicate, target, _score(entry))
+    return Relation(subject, predicate, target, read_score(entry))
 
 
 def _optional_name(value: object, what: str) -> str | None:

@@ -6,15 +6,12 @@ import unicodedata
 from functools import lru_cache
 
 from scenetrace.errors import InputError
+from scenetrace.records.fact import STRUCTURAL_TYPES
 from scenetrace.records.words import normalise
 
 MAX_NAME = 500
 MAX_RELATION = 100
 
-STRUCTURAL_TYPES = frozenset(
-    ("HAS_OBJECT", "RELATES", "HAS_CAPTION", "MENTIONS", "DENOTES", "ABOUT", "HAS_STEP", "NEXT",
-     "ATTENDED", "TRAVERSED", "FROM", "TO")
-)  # fmt: skip
 CONCEPTNET_TYPES = frozenset(
     ("ANTONYM", "AT_LOCATION", "CAPABLE_OF", "CAUSES", "CAUSES_DESIRE", "CREATED_BY", "DEFINED_AS",
      "DERIVED_FROM", "DESIRES", "DISTINCT_FROM", "ENTAILS", "ETYMOLOGICALLY_DERIVED_FROM",

@@ -49,7 +49,7 @@ def parse_table(lines: Iterator[Line], file: str, report: Report) -> Iterator[Fa
     """The facts of a table. A row that cannot be read stops it, with its line number."""
     top = list(islice(lines, HEADER_SEARCH))
     layout = _with_header(top, file, report) or _without_header(top, file, report)
-    for number, cells in _rows(chain(top[layout.start :], lines), layout.delimiter, file):
+    for number, cells in table_rows(chain(top[layout.start :], lines), layout.delimiter, file):
         filled = sum(map(bool, cells))
         if not filled or (filled < 3 and cells[0].startswith("#")):
             continue
@@ -73,7 +73,7 @@ def write_table(path: StrPath, facts: Iterable[Fact]) -> None:
             writer.writerow((head, fact.relation, tail, fact.weight))
 
 
-def _rows(lines: Iterable[Line], delimiter: str, file: str) -> Iterator[tuple[int, list[str]]]:
+def table_rows(lines: Iterable[Line], delimiter: str, file: str) -> Iterator[tuple[int, list[str]]]:
     if delimiter == "\t":
         # Most tab-separated files quote nothing, so only a cell quoted as a whole loses its marks.
         for number, line in lines:
@@ -103,20 +103,20 @@ def unquoted(cell: str) -> str:
     return match[1].replace('""', '"').strip() if match else cell
 
 
-def _cells(line: Line, delimiter: str) -> list[str]:
+def table_cells(line: Line, delimiter: str) -> list[str]:
     try:
-        return next(_rows([line], delimiter, ""))[1]
+        return next(table_rows([line], delimiter, ""))[1]
     except InputError:
         return [line[1]]
 
 
-def _heading(cell: str) -> str:
+def table_heading(cell: str) -> str:
     """A heading without case, punctuation or a remark in brackets."""
     return re.sub(r"\(.*\)|[\W_]", "", cell.lower())
 
 
 def _columns(cells: Sequence[str]) -> dict[str, int]:
-    headings = [_heading(cell) for cell in cells]
+    headings = [table_heading(cell) for cell in cells]
     return {
         role: headings.index(found)
         for role, names in _HEADINGS.items()
@@ -127,17 +127,17 @@ def _columns(cells: Sequence[str]) -> dict[str, int]:
 def _with_header(top: Sequence[Line], file: str, report: Report) -> _Layout | None:
     for index, line in enumerate(top):
         for delimiter in _DELIMITERS:
-            cells = _cells(line, delimiter)
+            cells = table_cells(line, delimiter)
             columns = _columns(cells)
             if not columns.keys() >= {"head", "relation", "tail"}:
                 continue
-            headings = [_heading(cell) for cell in cells]
+            headings = [table_heading(cell) for cell in cells]
             for column in columns.values():
                 if headings.count(headings[column]) > 1:
                     raise InputError(
                         f"{file}, line {line[0]}: two columns are called {shown(cells[column])}."
                     )
-            _note_titles(top[:index], report)
+            note_titles(top[:index], report)
             if unused := [c for i, c in enumerate(cells) if c and i not in columns.values()]:
                 report.warn(f"columns not loaded: {', '.join(map(shown, unused))}")
             width = max(i for i, cell in enumerate(cells) if cell) + 1
@@ -147,7 +147,7 @@ def _with_header(top: Sequence[Line], file: str, report: Report) -> _Layout | No
 
 def _without_header(top: Sequence[Line], file: str, report: Report) -> _Layout:
     def full_rows(delimiter: str) -> dict[int, list[str]]:
-        rows = enumerate(_cells(line, delimiter) for line in top)
+        rows = enumerate(table_cells(line, delimiter) for line in top)
         return {i: row for i, row in rows if sum(map(bool, row)) >= 3}
 
     delimiter = max(_DELIMITERS, key=lambda delimiter: len(full_rows(delimiter)))
@@ -155,7 +155,7 @@ def _without_header(top: Sequence[Line], file: str, report: Report) -> _Layout:
     if not rows:
         raise InputError(f"{file} is not a table of facts. Expected {_EXPECTED}.")
     start, first = next(iter(rows.items()))
-    if _heading(first[1]) in ("relation", "predicate", "relationship") or (
+    if table_heading(first[1]) in ("relation", "predicate", "relationship") or (
         len(first) > 3 and first[3][:1].isalpha()
     ):
         raise InputError(
@@ -174,9 +174,9 @@ def _without_header(top: Sequence[Line], file: str, report: Report) -> _Layout:
             "If it is a header, name the columns head, relation and tail"
         )
     # A row with two cells is a fact that lacks one, not a title.
-    while start and sum(map(bool, _cells(top[start - 1], delimiter))) > 1:
+    while start and sum(map(bool, table_cells(top[start - 1], delimiter))) > 1:
         start -= 1
-    _note_titles(top[:start], report)
+    note_titles(top[:start], report)
     return _Layout(delimiter, start, {"head": 0, "relation": 1, "tail": 2, "weight": 3}, 4)
 
 
@@ -187,7 +187,7 @@ def _is_conceptnet(cell: str) -> bool:
         return False
 
 
-def _note_titles(lines: Iterable[Line], report: Report) -> None:
+def note_titles(lines: Iterable[Line], report: Report) -> None:
     for number, line in lines:
         if (text := line.strip(_DELIMITERS + ' "\n')) and not text.startswith("#"):
             report.skipped["title row"] += 1

@@ -6,8 +6,7 @@ from collections.abc import Collection, Sequence
 
 from neo4j import ManagedTransaction
 
-from scenetrace.graphstore import schema
-from scenetrace.records.fact import Fact, concept_uri
+from scenetrace.records.fact import STRUCTURAL_TYPES, Fact, concept_uri
 from scenetrace.records.reach import CONCEPTS_PER_PHRASE, Candidates, Limit, Neighbourhood, gather
 from scenetrace.records.scene import Scene
 
@@ -90,7 +89,7 @@ def pull(
 
 def _fact_queries(types: Collection[str]) -> list[str]:
     """A type that is not all word characters is no fact's, so none can break out of its quotes."""
-    safe = sorted(t for t in types if re.fullmatch(r"\w+", t) and t not in schema.STRUCTURAL_TYPES)
+    safe = sorted(t for t in types if re.fullmatch(r"\w+", t) and t not in STRUCTURAL_TYPES)
     return [
         _FACTS
         % "UNION ALL".join(

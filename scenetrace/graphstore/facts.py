@@ -12,7 +12,7 @@ from neo4j import ManagedTransaction
 
 from scenetrace.errors import InputError
 from scenetrace.graphstore import revisions, schema
-from scenetrace.records.fact import Fact
+from scenetrace.records.fact import STRUCTURAL_TYPES, Fact
 from scenetrace.records.reach import WIDE, concept_key
 
 MAX_NAME_LENGTH = 1000
@@ -110,7 +110,7 @@ def check_relation(relation: str) -> None:
     check_name(relation, "A relation")
     if not re.fullmatch(r"\w+", relation) or relation != relation.upper():
         raise InputError(f"The relation {relation!r} is not a type such as USED_FOR.")
-    if relation in schema.STRUCTURAL_TYPES:
+    if relation in STRUCTURAL_TYPES:
         raise InputError(f"The relation {relation!r} is reserved for scenes and traces.")
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from neo4j import ManagedTransaction
 
 from scenetrace.errors import InputError
-from scenetrace.graphstore import schema, terms
+from scenetrace.graphstore import photos, schema, terms
 from scenetrace.graphstore.facts import check_name, merge_concepts
 from scenetrace.records.fact import concept_uri
 from scenetrace.records.scene import Box, Relation, Scene, SceneObject
@@ -37,7 +37,8 @@ _CREATE = """
 UNWIND $scenes AS row
 CREATE (s:Scene) SET s = row.scene
 FOREACH (caption IN row.captions |
-  CREATE (s)-[:HAS_CAPTION]->(:Caption {index: caption[0], text: caption[1], added: caption[2]}))
+  CREATE (s)-[:HAS_CAPTION]->(c:Caption) SET c = caption)
+FOREACH (region IN row.regions | CREATE (s)-[:HAS_REGION]->(r:Region) SET r = region)
 WITH s, row
 UNWIND row.objects AS item
 MATCH (c) WHERE elementId(c) = item[0]
@@ -48,7 +49,8 @@ _RELATE = """
 UNWIND $rows AS row
 MATCH (a) WHERE elementId(a) = row[0]
 MATCH (b) WHERE elementId(b) = row[1]
-CREATE (a)-[:RELATES {id: row[2], index: row[3], predicate: row[4], score: row[5]}]->(b)
+CREATE (a)-[r:RELATES {id: row[2], index: row[3], predicate: row[4], score: row[5]}]->(b)
+SET r.model = row[6]
 """
 # The highest version is the current one, even to a reader that runs during the switch.
 _READ = """
@@ -57,9 +59,10 @@ CALL (id) { MATCH (s:Scene {id: id}) RETURN s ORDER BY s.version DESC LIMIT 1 }
 WITH collect([
   properties(s),
   [(s)-[:HAS_OBJECT]->(o) |
-    [o.index, o.source_id, o.name, o.attributes, [o.x, o.y, o.w, o.h], o.score]],
+    [o.index, o.source_id, o.name, o.attributes, [o.x, o.y, o.w, o.h], o.score,
+     o.attribute_scores, o.model, o.region]],
   [(s)-[:HAS_OBJECT]->(a)-[r:RELATES]->(b) |
-    [r.index, a.source_id, r.predicate, b.source_id, r.score]],
+    [r.index, a.source_id, r.predicate, b.source_id, r.score, r.model]],
   [(s)-[:HAS_CAPTION]->(c) | [c.index, c.text]],
   [(s)-[:HAS_CAPTION]->(c)-[:MENTIONS]->(t) | [t.index, t.name, t.kind, c.index]],
   COLLECT {
@@ -67,7 +70,8 @@ WITH collect([
     WITH DISTINCT a
     MATCH (a)-[r:RELATES]->(b)
     RETURN [r.index, a.index, r.predicate, b.index, r.score]
-  }
+  },
+  [(s)-[:HAS_REGION]->(r) | properties(r)]
 ]) AS scenes
 RETURN scenes, head(COLLECT { MATCH (state:ScenetraceSchema) RETURN state.swept })
 """
@@ -122,6 +126,7 @@ def content_hash(scene: Scene) -> str:
         scene.captions,
         [(t.name, t.kind, t.captions) for t in scene.terms],
         [(r.subject, r.predicate, r.object, float(r.score)) for r in scene.term_relations],
+        photos.content(scene),
     )
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
@@ -179,6 +184,7 @@ def write(
             index,
             relation.predicate,
             float(relation.score),
+            relation.model,
         )
         for scene, version, _ in fresh
         for node_id, edges in ((object_id, scene.relations), (term_id, scene.term_relations))
@@ -193,14 +199,11 @@ def read(tx: ManagedTransaction, ids: Iterable[str]) -> tuple[dict[str, tuple[Sc
     """The current scene and version of each id that exists, and the store's swept revision."""
     rows, swept = tx.run(_READ, ids=list(ids)).values()[0]
     found = {}
-    for node, objects, relations, captions, mentions, links in rows:
+    for node, objects, relations, captions, mentions, links, regions in rows:
         words, word_relations = terms.from_rows(mentions, links)
         scene = Scene(
             id=node["id"],
-            objects=tuple(
-                SceneObject(id_, name, tuple(attributes), None if None in box else Box(*box), score)
-                for _, id_, name, attributes, box, score in sorted(objects)
-            ),
+            objects=tuple(map(_object, sorted(objects))),
             relations=tuple(Relation(*row[1:]) for row in sorted(relations)),
             width=node.get("width"),
             height=node.get("height"),
@@ -209,9 +212,17 @@ def read(tx: ManagedTransaction, ids: Iterable[str]) -> tuple[dict[str, tuple[Sc
             captions=tuple(text for _, text in sorted(captions)),
             terms=words,
             term_relations=word_relations,
+            photo=photos.photo_of(node),
+            regions=photos.regions_of(regions),
         )
         found[scene.id] = scene, node["version"]
     return found, swept
+
+
+def _object(row: Sequence[Any]) -> SceneObject:
+    _, id_, name, attributes, sides, score, shares, model, region = row
+    box = None if None in sides else Box(*sides)
+    return SceneObject(id_, name, tuple(attributes), box, score, tuple(shares or ()), model, region)
 
 
 def page(tx: ManagedTransaction, after: str, limit: int) -> list[Scene]:
@@ -239,8 +250,18 @@ def _row(
             "height": _number(scene.height),
             "location": scene.location,
             "weather": scene.weather,
+            **photos.properties(scene.photo),
         },
-        "captions": [(index, text, text in added) for index, text in enumerate(scene.captions)],
+        "captions": [
+            {
+                "index": index,
+                "text": text,
+                "added": text in added,
+                "model": scene.photo.captioner if scene.photo and text not in added else None,
+            }
+            for index, text in enumerate(scene.captions)
+        ],
+        "regions": photos.region_rows(scene, version),
         "objects": [
             (
                 concepts[concept_uri(singular(item.name))],
@@ -251,6 +272,9 @@ def _row(
                     "name": item.name,
                     "attributes": item.attributes,
                     "score": float(item.score),
+                    "attribute_scores": item.attribute_scores or None,
+                    "model": item.model,
+                    "region": item.region,
                     **_box(item),
                 },
             )

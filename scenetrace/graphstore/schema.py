@@ -9,12 +9,8 @@ from scenetrace.graphstore.connection import Connection
 
 VERSION = 1
 LABELS = (
-    "Caption", "Concept", "Hop", "Lookup", "Object", "Scene", "Source", "Step", "Term",
+    "Caption", "Concept", "Hop", "Lookup", "Object", "Region", "Scene", "Source", "Step", "Term",
     "Tombstone", "Trace",
-)  # fmt: skip
-STRUCTURAL_TYPES = frozenset(
-    ("ABOUT", "ATTENDED", "DENOTES", "FROM", "HAS_CAPTION", "HAS_OBJECT", "HAS_STEP", "MENTIONS",
-     "NEXT", "RELATES", "TO", "TRAVERSED")
 )  # fmt: skip
 
 _OLDEST_SERVER = (5, 26)
@@ -23,6 +19,7 @@ _UNIQUE = {
     "concept": "(n:Concept) REQUIRE n.uri",
     "lookup": "(n:Lookup) REQUIRE n.uri",
     "object": "(n:Object) REQUIRE n.id",
+    "region": "(n:Region) REQUIRE n.id",
     "scene": "(n:Scene) REQUIRE (n.id, n.version)",
     "source": "(n:Source) REQUIRE n.name",
     "term": "(n:Term) REQUIRE n.id",
@@ -34,6 +31,7 @@ _INDEXED = {
     "concept_name": "(n:Concept) ON n.name",
     "hop_edge": "(n:Hop) ON n.edge_id",
     "scene_id": "(n:Scene) ON n.id",
+    "scene_photo": "(n:Scene) ON n.photo",
     "trace_created": "(n:Trace) ON n.created_at",
     "trace_run": "(n:Trace) ON n.run",
     "trace_stale": "(n:Trace) ON n.stale",

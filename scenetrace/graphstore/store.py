@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from scenetrace.graphstore import candidates as candidate_queries
-from scenetrace.graphstore import console, revisions, schema
+from scenetrace.graphstore import console, photos, revisions, schema
 from scenetrace.graphstore import facts as fact_queries
 from scenetrace.graphstore import scenes as scene_queries
 from scenetrace.graphstore import traces as trace_queries
 from scenetrace.graphstore.connection import Connection
 from scenetrace.graphstore.scenes import SceneWrite
 from scenetrace.graphstore.settings import Settings
-from scenetrace.graphstore.subgraphs import pull
+from scenetrace.graphstore.subgraphs import around, pull
 from scenetrace.records.fact import Fact
 from scenetrace.records.reach import Candidates
-from scenetrace.records.scene import Scene
+from scenetrace.records.scene import Box, Photo, Scene
 from scenetrace.records.subgraph import Needs, Subgraph
 from scenetrace.records.trace import Trace
 from scenetrace.records.words import normalise
@@ -116,6 +116,21 @@ class Store:
         """
         return self._connection.write(scene_queries.update, ids, change) if ids else []
 
+    def scenes(self, ids: Sequence[str]) -> dict[str, Scene]:
+        """The current scene of each of `ids` that exists."""
+        found, _ = self._connection.read(scene_queries.read, ids)
+        return {id_: scene for id_, (scene, _) in found.items()}
+
+    def scene_of_photo(self, photo: Photo) -> str | None:
+        """The id of a current scene that was made from the same photo in the same way."""
+        return self._connection.read(photos.scene_of, photo)
+
+    def frame(
+        self, scene_id: str, version: int, ids: Sequence[str]
+    ) -> tuple[str | None, float | None, float | None, dict[str, Box]]:
+        """A version's photo, width and height, and the box of each of `ids` that has one."""
+        return self._connection.read(photos.frame, scene_id, version, ids)
+
     def current_scenes(self, page_size: int = 100) -> Iterator[Scene]:
         """The current version of every scene, in id order."""
         after = ""
@@ -126,6 +141,10 @@ class Store:
     def subgraphs(self, requests: Sequence[tuple[str, Needs]]) -> list[Subgraph | None]:
         """The subgraph for each scene id and what its question needs; None for an unknown id."""
         return self._connection.read(pull, requests) if requests else []
+
+    def around(self, requests: Sequence[tuple[Scene, int, Needs]]) -> list[Subgraph]:
+        """The subgraph for each given scene, with its version and what its question needs."""
+        return self._connection.read(around, requests) if requests else []
 
     def candidates(self, requests: Sequence[tuple[Scene, str]]) -> list[Candidates]:
         """The facts that each question can reach from its scene and its own words."""

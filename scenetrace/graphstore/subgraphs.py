@@ -16,6 +16,7 @@ from scenetrace.records.knowledge import (
     labels,
     seeds,
 )
+from scenetrace.records.scene import Scene
 from scenetrace.records.subgraph import Needs, Subgraph
 
 _TRUSTED = "COLLECT { MATCH (s:Source) WHERE s.trusted RETURN s.name } AS trusted"
@@ -62,21 +63,26 @@ RETURN collect([row[0], c.revision, facts])
 
 def pull(tx: ManagedTransaction, requests: Sequence[tuple[str, Needs]]) -> list[Subgraph | None]:
     found, swept = scenes.read(tx, {scene_id for scene_id, _ in requests})
-    asked = {(id_, needs): found[id_][0] for id_, needs in requests if id_ in found}
-    if not asked:
-        return [None] * len(requests)
+    asked = [(id_, needs) for id_, needs in dict.fromkeys(requests) if id_ in found]
+    pulled = around(tx, [(*found[id_], needs) for id_, needs in asked], swept) if asked else []
+    subgraphs = dict(zip(asked, pulled, strict=True))
+    return [subgraphs.get(request) for request in requests]
 
-    words = {label for (_, needs), scene in asked.items() for label in labels(scene, needs)}
+
+def around(
+    tx: ManagedTransaction, asked: Sequence[tuple[Scene, int, Needs]], swept: int | None = None
+) -> list[Subgraph]:
+    """The facts around scenes, each with its version. They need not be stored as they are."""
+    if swept is None:
+        swept = scenes.read(tx, ())[1]
+    words = {label for scene, _, needs in asked for label in labels(scene, needs)}
     uris = {concept_uri(name) for label in words for name in seeds(label)}
     rows = tx.run(_CATEGORIES, seeds=list(uris)).value()[0]
     knowledge = _knowledge(rows)
 
-    consulted = {
-        (id_, needs): sorted(map(concept_uri, knowledge.consulted(scene, needs)))
-        for (id_, needs), scene in asked.items()
-    }
+    consulted = [sorted(map(concept_uri, knowledge.consulted(s, needs))) for s, _, needs in asked]
     wanted: dict[str, set[str]] = defaultdict(set)
-    for (_, needs), looked_up in consulted.items():
+    for (_, _, needs), looked_up in zip(asked, consulted, strict=True):
         for uri in looked_up:
             wanted[uri] |= needs.relations
     concepts = [(uri, list(relations)) for uri, relations in wanted.items()]
@@ -89,14 +95,13 @@ def pull(tx: ManagedTransaction, requests: Sequence[tuple[str, Needs]]) -> list[
         rows.extend(facts)
     knowledge = _knowledge(rows)
 
-    subgraphs = {
-        (id_, needs): replace(
-            knowledge.subgraph(scene, needs, found[id_][1]),
-            revisions={uri: revisions.get(uri, 0) for uri in consulted[id_, needs]},
+    return [
+        replace(
+            knowledge.subgraph(scene, needs, version),
+            revisions={uri: revisions.get(uri, 0) for uri in looked_up},
         )
-        for (id_, needs), scene in asked.items()
-    }
-    return [subgraphs.get((id_, needs)) for id_, needs in requests]
+        for (scene, version, needs), looked_up in zip(asked, consulted, strict=True)
+    ]
 
 
 def _knowledge(rows: Iterable[Sequence[Any]]) -> Knowledge:

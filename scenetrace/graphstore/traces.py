@@ -19,13 +19,20 @@ SET s.lock = true REMOVE s.lock
 RETURN row[0], row[1], elementId(s)
 """
 _WRITTEN = "MATCH (t:Trace) WHERE t.id IN $ids RETURN t.id"
-_OBJECTS = "MATCH (o:Object) WHERE o.id IN $ids RETURN collect([o.id, elementId(o)])"
+_IN_SCENES = {
+    "object": "MATCH (n:Object) WHERE n.id IN $ids RETURN collect([n.id, elementId(n)])",
+    "region": "MATCH (n:Region) WHERE n.id IN $ids RETURN collect([n.id, elementId(n)])",
+    "term": "MATCH (n:Term) WHERE n.id IN $ids RETURN collect([n.id, elementId(n)])",
+}
 _LOOKUPS = "UNWIND $uris AS uri MERGE (:Lookup {uri: uri})"
 _CREATE_TRACES = """
 UNWIND $traces AS row
-MATCH (scene) WHERE elementId(scene) = row.scene
-CREATE (t:Trace)-[:ABOUT]->(scene) SET t = row.trace, t.stale = NOT scene.current
+CREATE (t:Trace) SET t = row.trace, t.stale = false
 WITH t, row
+CALL (t, row) {
+  MATCH (scene) WHERE elementId(scene) = row.scene
+  CREATE (t)-[:ABOUT]->(scene) SET t.stale = NOT scene.current
+}
 CALL (t, row) {
   UNWIND row.steps AS step
   CREATE (t)-[:HAS_STEP]->(s:Step) SET s = step
@@ -56,7 +63,7 @@ _MARK_STALE = "MATCH (t:Trace) WHERE t.id IN $ids SET t.stale = true"
 
 def write(tx: ManagedTransaction, traces: Sequence[Trace]) -> None:
     """Write those of `traces` that are not stored yet."""
-    versions = sorted({(trace.scene_id, trace.scene_version) for trace in traces})
+    versions = sorted({(t.scene_id, t.scene_version) for t in traces if t.scene_id is not None})
     scenes = {(id_, version): node for id_, version, node in tx.run(_LOCK_SCENES, scenes=versions)}
     for id_, version in versions:
         if (id_, version) not in scenes:
@@ -65,7 +72,7 @@ def write(tx: ManagedTransaction, traces: Sequence[Trace]) -> None:
     traces = list({trace.id: trace for trace in traces if trace.id not in written}.values())
     nodes = _element_ids(tx, [step for trace in traces for step in trace.steps])
     tx.run(_LOOKUPS, uris=sorted({uri for trace in traces for uri in trace.revisions})).consume()
-    rows = [_row(trace, scenes[trace.scene_id, trace.scene_version]) for trace in traces]
+    rows = [_row(trace, scenes.get((trace.scene_id, trace.scene_version))) for trace in traces]
     created = dict(tx.run(_CREATE_TRACES, traces=rows).value()[0])
     steps = [pair for t in traces for pair in zip(t.steps, created[t.id], strict=True)]
     attention = [
@@ -116,16 +123,20 @@ def _element_ids(tx: ManagedTransaction, steps: Sequence[Step]) -> dict[Node, st
     """The stored node for each one that `steps` touch. Concepts are created if absent."""
     nodes = {attended.node for step in steps for attended in step.attended}
     nodes.update(end for step in steps for hop in step.hops for end in (hop.head, hop.tail))
-    objects = {node.id for node in nodes if node.kind == "object"}
-    found = dict(tx.run(_OBJECTS, ids=list(objects)).value()[0])
-    if missing := objects - found.keys():
-        raise InputError(f"A trace names the object {min(missing)!r}, which is not in the store.")
+    found: dict[str, str] = {}
+    for kind, query in _IN_SCENES.items():
+        ids = {node.id for node in nodes if node.kind == kind}
+        found |= dict(tx.run(query, ids=list(ids)).value()[0]) if ids else {}
+        if missing := ids - found.keys():
+            raise InputError(
+                f"A trace names the {kind} {min(missing)!r}, which is not in the store."
+            )
     concepts = [(n.id, n.name, n.id.split("/")[2]) for n in nodes if n.kind == "concept"]
     found |= merge_concepts(tx, concepts) if concepts else {}
     return {node: found[node.id] for node in nodes}
 
 
-def _row(trace: Trace, scene: str) -> dict[str, Any]:
+def _row(trace: Trace, scene: str | None) -> dict[str, Any]:
     return {
         "scene": scene,
         "trace": {
@@ -145,8 +156,14 @@ def _row(trace: Trace, scene: str) -> dict[str, Any]:
             "revisions": list(trace.revisions.values()),
             **(asdict(trace.grading) if trace.grading else {}),
         },
-        "steps": [
-            {"index": step.index, "operation": step.operation, "instruction": step.instruction}
-            for step in trace.steps
-        ],
+        "steps": [_step_row(step) for step in trace.steps],
     }
+
+
+def _step_row(step: Step) -> dict[str, Any]:
+    """A property cannot be a map, so names and their weights are two lists in one order."""
+    row = {"index": step.index, "operation": step.operation, "instruction": step.instruction}
+    for name, pairs in (("module", step.modules), ("word", step.words)):
+        if pairs:
+            row[f"{name}s"], row[f"{name}_weights"] = map(list, zip(*pairs, strict=True))
+    return row

@@ -1,16 +1,14 @@
 """Loading captions, and parsing them into each scene's semantic graph."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 
 from scenetrace.errors import InputError
 from scenetrace.formats.captions import Caption, read_captions
 from scenetrace.formats.files import StrPath
 from scenetrace.formats.gqa_scenes import MAX_CAPTIONS
+from scenetrace.formats.grouping import grouped
 from scenetrace.formats.names import shown
 from scenetrace.graphstore import Store
 from scenetrace.graphstore.scenes import Stored
@@ -21,10 +19,6 @@ from scenetrace.models.captions import with_terms
 from scenetrace.records.scene import Scene
 
 BATCH_CAPTIONS = 1000
-
-_BY_SCENE = """
-SELECT scene, text FROM captions GROUP BY scene, text ORDER BY scene, min(rowid)
-"""
 
 
 def ingest_captions(store: Store, path: StrPath, *, encoding: str = "utf-8") -> SceneSummary:
@@ -74,14 +68,7 @@ def _check_count(scene: Scene) -> None:
 
 
 def _by_scene(captions: Iterable[Caption]) -> Iterator[Scene]:
-    """COCO scatters an image's captions, so they are sorted in a temporary file, not in memory."""
-    try:
-        with closing(sqlite3.connect("")) as spool:
-            spool.execute("CREATE TABLE captions (scene TEXT, text TEXT)")
-            spool.executemany("INSERT INTO captions VALUES (?, ?)", captions)
-            for scene_id, rows in groupby(spool.execute(_BY_SCENE), lambda row: row[0]):
-                scene = Scene(scene_id, captions=tuple(text for _, text in rows))
-                _check_count(scene)
-                yield scene
-    except sqlite3.OperationalError as error:
-        raise InputError(f"Cannot sort the captions in a temporary file: {error}.") from error
+    for scene_id, texts in grouped(captions):
+        scene = Scene(scene_id, captions=tuple(dict.fromkeys(texts)))
+        _check_count(scene)
+        yield scene

@@ -73,5 +73,17 @@ class SceneSummary(Summary):
         return f"{counted(self.scenes, 'scene')} loaded before that. {_RERUN}"
 
 
+@dataclass(kw_only=True)
+class PhotoSummary(SceneSummary):
+    """`ids` maps each loaded photo's path to its scene, and `failed` the others' to the cause."""
+
+    ids: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    def so_far(self) -> str:
+        done = f"{counted(self.scenes, 'photo')} loaded before that."
+        return f"{done} Run it again to add the rest." if self.scenes else "Nothing was loaded."
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,6 +7,7 @@ import torch
 
 Evidence = Mapping[str, float]
 Coefficients = dict[str, float]
+Calibration = dict[str, Coefficients]
 
 _PENALTY = 1.0
 

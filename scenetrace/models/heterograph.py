@@ -70,7 +70,7 @@ def to_pyg(graphs: Sequence[Graph]) -> Any:
         sized = {
             kind: rows | {"num_nodes": graph.count(kind)} for kind, rows in graph.nodes.items()
         }
-        parts.append(HeteroData({**sized, **graph.edges}))
+        parts.append(HeteroData(dict([*sized.items(), *graph.edges.items()])))
     return Batch.from_data_list(parts)
 
 

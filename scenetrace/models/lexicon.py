@@ -43,7 +43,7 @@ def _unit(vector: Vector) -> Vector:
 
 
 class Lexicon:
-    """A vector is `MEANING` numbers from MiniLM followed by `SPELLING` numbers hashed from the stem.
+    """A vector is `MEANING` numbers from MiniLM, then `SPELLING` numbers hashed from the stem.
 
     MiniLM puts "left" beside "right". The hashed part tells them apart, and makes a name that no
     training saw match itself exactly.
@@ -55,8 +55,8 @@ class Lexicon:
         self._path = _fetch("model.safetensors")
         self.embeddings = self.pretrained("embeddings.word_embeddings.weight")
         self._centred = (self.embeddings - self.embeddings.mean(0)).numpy()
-        self.start = int(self._tokenizer.token_to_id("[CLS]"))
-        self.end = int(self._tokenizer.token_to_id("[SEP]"))
+        ids = self._tokenizer.get_vocab()
+        self.start, self.end, self._unknown = ids["[CLS]"], ids["[SEP]"], ids["[UNK]"]
         self.pieces = lru_cache(maxsize=50_000)(self._pieces)
         self.word = lru_cache(maxsize=20_000)(self._word)
         self.phrase = lru_cache(maxsize=100_000)(self._phrase)
@@ -73,7 +73,7 @@ class Lexicon:
 
     def _pieces(self, word: str) -> tuple[int, ...]:
         ids = self._tokenizer.encode(word, add_special_tokens=False).ids
-        return tuple(ids[:_PIECES_PER_WORD]) or (int(self._tokenizer.token_to_id("[UNK]")),)
+        return tuple(ids[:_PIECES_PER_WORD]) or (self._unknown,)
 
     def _word(self, word: str) -> Vector:
         if not word[0].isalnum():

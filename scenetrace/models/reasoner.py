@@ -1,130 +1,142 @@
 """The reasoners behind one interface: questions and subgraphs in, traces out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from scenetrace.errors import InputError
-from scenetrace.models.calibration import Evidence, confidence, logit
-from scenetrace.models.exact import execute, needs
+from scenetrace.models.exact import asks_knowledge, execute, needs
+from scenetrace.models.hgnmn import inference as hgnmn
+from scenetrace.models.hgnmn.layers import Layers
+from scenetrace.models.hgnmn.model import Hgnmn
 from scenetrace.models.layout import lay_out
-from scenetrace.models.lrta.inference import Inference, infer
+from scenetrace.models.look.findings import Checks
+from scenetrace.models.lrta import inference as lrta
+from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.parser import Reading, parse
-from scenetrace.models.lrta.spans import question_words
+from scenetrace.models.opinions import Opinion, choose, knowledge_opinion, visual_opinions
+from scenetrace.models.retrieval import Ranked, Retrieval
 from scenetrace.models.weights import Weights
-from scenetrace.records.execution import Execution
-from scenetrace.records.program import Operation
+from scenetrace.records.execution import Execution, Inference
+from scenetrace.records.reach import Candidates
 from scenetrace.records.subgraph import Subgraph
-from scenetrace.records.trace import UNKNOWN, Trace
+from scenetrace.records.trace import Trace
 from scenetrace.records.words import same_answer
 
-REASONERS = ("auto", "lrta", "exact")
-# Read would sooner bet on any other program than on one this unlikely.
-_LEAST_PROBABILITY = 0.1
-_NOT_UNDERSTOOD = "The question could not be read as one about the scene's objects."
+_PROGRAM_ENGINES = {"auto": ("exact", "lrta"), "lrta": ("lrta",), "exact": ("exact",), "hgnmn": ()}
 
 
 @dataclass(frozen=True)
-class Opinion:
-    """One engine's answer. `model` names the calibration that turns `evidence` into confidence."""
+class Case:
+    """All that a reasoner is given. A question goes to HGNMN when it has `candidates`.
 
-    engine: str
-    execution: Execution
-    model: str
-    evidence: Evidence
+    `checks` tell what a second look at a photo added to `subgraph`.
+    """
+
+    reading: Reading
+    subgraph: Subgraph
+    candidates: Candidates | None = None
+    checks: Checks | None = None
 
 
 def check_reasoner(name: str) -> None:
-    if name not in REASONERS:
-        raise InputError(f"Unknown reasoner {name!r}: use {', '.join(REASONERS)}.")
+    if name not in _PROGRAM_ENGINES:
+        raise InputError(f"Unknown reasoner {name!r}: use {', '.join(_PROGRAM_ENGINES)}.")
+
+
+def run_program(
+    model: Lrta,
+    readings: Sequence[Reading],
+    subgraphs: Sequence[Subgraph],
+    engines: Collection[str],
+    library: str,
+) -> list[tuple[Execution | None, Inference | None]]:
+    """What the executor and LRTA's engine find; None for one that is not among `engines`."""
+    pairs = list(zip(readings, subgraphs, strict=True))
+    exact: Sequence[Execution | None] = [None] * len(pairs)
+    neural: Sequence[Inference | None] = [None] * len(pairs)
+    if "exact" in engines:
+        exact = [execute(reading.program, graph, reading.text) for reading, graph in pairs]
+    if "lrta" in engines:
+        layouts = [lay_out(graph, needs(reading.program).relations) for reading, graph in pairs]
+        neural = lrta.infer(model, readings, layouts, library)
+    return list(zip(exact, neural, strict=True))
 
 
 class Reasoner:
-    """`read` comes first, because the program says which facts the subgraph must hold."""
+    """`read` and `route` come first, because they say what must be pulled from the store."""
 
-    def __init__(self, weights: Weights, library: str) -> None:
-        self._weights = weights
+    def __init__(
+        self, visual: Weights[Lrta], knowledge: Weights[Hgnmn], library: str, retrieval: Retrieval
+    ) -> None:
+        self._visual, self._knowledge = visual, knowledge
+        self._calibration = visual.calibration | knowledge.calibration
         self._library = library
+        self.retrieval = retrieval
 
     def read(self, questions: Sequence[str]) -> list[Reading]:
-        return parse(self._weights.model, questions, [question_words(text) for text in questions])
+        return parse(self._visual.model, questions)
 
-    def answer(
-        self, readings: Sequence[Reading], subgraphs: Sequence[Subgraph], reasoner: str
-    ) -> list[Trace]:
-        results = self.run(readings, subgraphs, reasoner)
+    def route(self, readings: Sequence[Reading], reasoner: str) -> list[bool]:
+        """Which questions go to HGNMN."""
+        if reasoner != "auto":
+            return [reasoner == "hgnmn"] * len(readings)
+        chances = hgnmn.route(self._knowledge.model, [reading.words for reading in readings])
         return [
-            self._trace(reading, subgraph, opinions_of(reading, *result), reasoner)
-            for reading, subgraph, result in zip(readings, subgraphs, results, strict=True)
+            p > 0.5 or asks_knowledge(r.program) for p, r in zip(chances, readings, strict=True)
         ]
 
-    def run(
-        self, readings: Sequence[Reading], subgraphs: Sequence[Subgraph], reasoner: str
-    ) -> list[tuple[Execution | None, Inference | None]]:
-        """What the executor and LRTA's engine find; None for one that `reasoner` does not use."""
-        check_reasoner(reasoner)
-        pairs = list(zip(readings, subgraphs, strict=True))
-        exact: Sequence[Execution | None] = [None] * len(pairs)
-        neural: Sequence[Inference | None] = [None] * len(pairs)
-        if reasoner != "lrta":
-            exact = [execute(reading.program, graph, reading.text) for reading, graph in pairs]
-        if reasoner != "exact":
-            layouts = [lay_out(graph, needs(reading.program).relations) for reading, graph in pairs]
-            neural = infer(self._weights.model, readings, layouts, self._library)
-        return list(zip(exact, neural, strict=True))
+    def rank(self, case: Case, settings: Retrieval) -> Ranked:
+        ranker, candidates = self._knowledge.model.ranker, case.candidates or Candidates()
+        return ranker.rank(case.reading.text, case.subgraph.scene, candidates, settings)
+
+    def answer(
+        self, cases: Sequence[Case], reasoner: str, without: Collection[str] = ()
+    ) -> list[Trace]:
+        """`without` names graphs and modules of HGNMN to switch off."""
+        readings, subgraphs = [case.reading for case in cases], [case.subgraph for case in cases]
+        engines = _PROGRAM_ENGINES[reasoner]
+        results = run_program(self._visual.model, readings, subgraphs, engines, self._library)
+        routed = [case for case in cases if case.candidates is not None]
+        found = iter(self._consult(routed, without) if routed else ())
+        traces = []
+        for case, result in zip(cases, results, strict=True):
+            visual = visual_opinions(case.reading, *result) if case.subgraph.scene.id else []
+            knowledge = None if case.candidates is None else knowledge_opinion(next(found))
+            traces.append(self._trace(case, visual, knowledge, reasoner))
+        return traces
+
+    def _consult(self, cases: Sequence[Case], without: Collection[str]) -> list[Inference]:
+        layers = [Layers(case.subgraph, self.rank(case, self.retrieval)) for case in cases]
+        words = [case.reading.words for case in cases]
+        return hgnmn.infer(self._knowledge.model, words, layers, self._library, without)
 
     def _trace(
-        self, reading: Reading, subgraph: Subgraph, opinions: list[Opinion], reasoner: str
+        self, case: Case, visual: list[Opinion], knowledge: Opinion | None, reasoner: str
     ) -> Trace:
-        def rated(opinion: Opinion) -> float:
-            return confidence(self._weights.calibration.get(opinion.model, {}), opinion.evidence)
-
-        # A guess never overrules the executor's finding that the scene lacks something.
-        first = opinions[0].execution.answer
-        differing = [o for o in opinions[1:] if not same_answer(o.execution.answer, first)]
-        rivals = [o for o in differing if UNKNOWN not in (first, o.execution.answer)]
-        best = max([opinions[0], *rivals], key=rated)
-        result = best.execution
-        return Trace(
-            scene_id=subgraph.scene.id,
-            scene_version=subgraph.version,
-            question=reading.text,
+        best = choose(visual, knowledge, self._calibration)
+        result, graph = best.execution, case.subgraph
+        opinions = [*visual, *([knowledge] if knowledge else [])]
+        used = ((self._visual, visual), (self._knowledge, knowledge))
+        trace = Trace(
+            scene_id=graph.scene.id or None,
+            scene_version=graph.version if graph.scene.id else None,
+            question=case.reading.text,
             answer=result.answer,
             full_answer=result.full_answer,
-            confidence=rated(best),
+            confidence=best.confidence(self._calibration),
             reasoner=reasoner,
-            model_version=self._weights.version,
+            model_version="+".join(weights.version for weights, spoke in used if spoke),
             steps=result.steps,
             answered_by=best.engine,
             agreed=tuple(
                 o.engine for o in opinions if same_answer(o.execution.answer, result.answer)
             ),
             reason=result.reason,
-            revisions=subgraph.revisions,
+            revisions=oldest(graph.revisions, case.candidates.revisions if case.candidates else {}),
         )
+        return case.checks.applied_to(trace) if case.checks else trace
 
 
-def opinions_of(
-    reading: Reading, exact: Execution | None, neural: Inference | None
-) -> list[Opinion]:
-    """What each engine says, `exact` first, with the evidence on whether it is right."""
-    evidence = {"bias": 1.0, "read": logit(reading.probability)}
-    executions = {}
-    if exact:
-        executions["exact"] = exact
-        evidence |= {f"doubt {doubt}": 1.0 for doubt in exact.doubts}
-        evidence["ambiguous"] = float(exact.ambiguous)
-    if neural:
-        executions["lrta"] = neural.execution
-        evidence["think"] = logit(neural.probability)
-    if exact and neural and not same_answer(exact.answer, neural.execution.answer):
-        evidence |= {"differ": 1.0, "think differs": evidence["think"]}
-    unsupported = any(step.operation is Operation.UNSUPPORTED for step in reading.program)
-    opinions = []
-    for engine, execution in executions.items():
-        if unsupported or reading.probability < _LEAST_PROBABILITY:
-            execution = Execution(UNKNOWN, _NOT_UNDERSTOOD, (), _NOT_UNDERSTOOD)
-        form = execution.answer if execution.answer in ("yes", "no") else "open"
-        own = {UNKNOWN: 1.0} if execution.answer == UNKNOWN else evidence | {form: 1.0}
-        model = engine if len(executions) == 1 else f"auto {engine}"
-        opinions.append(Opinion(engine, execution, model, own))
-    return opinions
+def oldest(first: Mapping[str, int], second: Mapping[str, int]) -> dict[str, int]:
+    """A concept that was edited between the two pulls must count as seen before the edit."""
+    return dict(first) | {uri: min(seen, first.get(uri, seen)) for uri, seen in second.items()}

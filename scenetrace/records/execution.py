@@ -21,3 +21,11 @@ class Execution:
     mentions: tuple[Node, ...] = ()
     doubts: tuple[str, ...] = ()
     ambiguous: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Inference:
+    """A neural engine's execution. `probability` is the model's own, before calibration."""
+
+    execution: Execution
+    probability: float

@@ -6,6 +6,11 @@ from functools import cached_property
 
 IS_A = "IS_A"
 SYNONYM = "SYNONYM"
+# The schema's own relationship types, which no fact may take.
+STRUCTURAL_TYPES = frozenset(
+    ("ABOUT", "ATTENDED", "DENOTES", "FROM", "HAS_CAPTION", "HAS_OBJECT", "HAS_REGION", "HAS_STEP",
+     "MENTIONS", "NEXT", "RELATES", "TO", "TRAVERSED")
+)  # fmt: skip
 
 
 def concept_uri(name: str, language: str = "en") -> str:

@@ -19,6 +19,7 @@ def labels(scene: Scene, needs: Needs) -> set[str]:
     """Every word of a scene and a question whose categories are looked up."""
     found = {label for item in scene.objects for label in (item.name, *item.attributes)}
     found.update(relation.predicate for relation in scene.relations)
+    found.update(name for region in scene.regions for name, _ in region.names)
     found.update(filter(None, (scene.location, scene.weather)))
     return found | needs.terms
 

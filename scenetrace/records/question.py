@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from scenetrace.records.fact import Fact
 from scenetrace.records.program import Program
+from scenetrace.records.words import same_answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,3 +25,7 @@ class Question:
     step_objects: tuple[tuple[str, ...], ...] = ()
     facts: tuple[Fact, ...] = ()
     accepted: tuple[str, ...] = ()
+
+    def accepts(self, answer: str) -> bool:
+        right = () if self.answer is None else (self.answer, *self.accepted)
+        return any(same_answer(answer, text) for text in right)

@@ -1,6 +1,6 @@
 """A scene graph: objects, their attributes and the relations between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 
@@ -23,23 +23,35 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class SceneObject:
-    """`id` is the object's id in its source file. Names and attributes are normalised."""
+    """`id` is the object's id in its source file. Names and attributes are normalised.
+
+    A predicted object names its `model`, and the index of the `region` in which it was seen. One
+    that is `checked` was found for a single question, and is not stored.
+    """
 
     id: str
     name: str
     attributes: tuple[str, ...] = ()
     box: Box | None = None
     score: float = 1.0
+    attribute_scores: tuple[float, ...] = ()
+    model: str | None = None
+    region: int | None = None
+    checked: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """`subject` and `object` are ids of objects, or of terms, in the same scene."""
+    """`subject` and `object` are ids of objects, or of terms, in the same scene.
+
+    A predicted relation names its `model`.
+    """
 
     subject: str
     predicate: str
     object: str
     score: float = 1.0
+    model: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +68,33 @@ class Term:
 
 
 @dataclass(frozen=True, slots=True)
+class Region:
+    """A part of a photo that was looked at, whether or not anything was named in it.
+
+    `vector` is little-endian float16. `label` and `score` are the detector's, and `names` are the
+    likeliest names of what the region is or holds, with their probabilities.
+    """
+
+    box: Box
+    kind: str
+    vector: bytes = field(repr=False)
+    label: str = ""
+    score: float = 0.0
+    names: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    """The photo behind a scene, and the models that read it. `settings` hashes all options."""
+
+    sha256: str
+    settings: str
+    detector: str
+    embedder: str | None = None
+    captioner: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Scene:
     """`terms` and `term_relations` are the semantic graph, parsed from `captions`."""
 
@@ -69,6 +108,8 @@ class Scene:
     captions: tuple[str, ...] = ()
     terms: tuple[Term, ...] = ()
     term_relations: tuple[Relation, ...] = ()
+    photo: Photo | None = None
+    regions: tuple[Region, ...] = ()
 
     def positions(self, item: SceneObject) -> tuple[str, ...]:
         """The object's side, its half, and "middle" if it is central; none without a frame."""

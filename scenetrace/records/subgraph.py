@@ -22,6 +22,11 @@ def term_id(scene_id: str, version: int, source_id: str) -> str:
     return f"{_quote(scene_id, '')}@{version}#{source_id}"
 
 
+def region_id(scene_id: str, version: int, index: int) -> str:
+    """The store's id for a region of one version of a scene."""
+    return f"{_quote(scene_id, '')}@{version}:{index}"
+
+
 def relation_id(scene_id: str, version: int, relation: Relation) -> str:
     """The store's id for a relation of one version of a scene."""
     parts = (relation.subject, relation.predicate, relation.object)
@@ -66,7 +71,12 @@ class Subgraph:
     facts: tuple[Fact, ...] = ()
     revisions: Mapping[str, int] = field(default_factory=dict, compare=False)
 
+    def region_node(self, index: int, name: str) -> Node:
+        return Node("region", region_id(self.scene.id, self.version, index), name)
+
     def node(self, item: SceneObject) -> Node:
+        if item.checked and item.region is not None:
+            return self.region_node(item.region, item.name)
         return Node("object", object_id(self.scene.id, self.version, item.id), item.name)
 
     def term_node(self, term: Term) -> Node:

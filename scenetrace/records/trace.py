@@ -11,9 +11,9 @@ UNKNOWN = "unknown"
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """A node of the store: an Object or Term with its `id`, or a Concept with its `uri`."""
+    """A node of the store: an Object, Region or Term with its `id`, or a Concept with its `uri`."""
 
-    kind: Literal["object", "term", "concept"]
+    kind: Literal["object", "region", "term", "concept"]
     id: str
     name: str
 
@@ -28,12 +28,13 @@ class Attention:
 class Hop:
     """An edge that a step crossed, in the edge's own direction.
 
-    The layer is "visual" for a stored relation, "commonsense" for a fact, and "geometry" for a
-    relation worked out from two boxes, whose `edge_id` names no stored edge.
+    The layer is "visual" or "semantic" for a stored relation and "commonsense" for a fact.
+    "geometry" is a relation worked out from two boxes, "check" one predicted for this question
+    and "cross" a jump between two graphs; their `edge_id` names no stored edge.
     """
 
     edge_id: str
-    layer: Literal["visual", "commonsense", "geometry"]
+    layer: Literal["visual", "semantic", "commonsense", "geometry", "check", "cross"]
     head: Node
     relation: str
     tail: Node
@@ -43,13 +44,15 @@ class Hop:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """`attended` is sorted by falling weight."""
+    """`attended` is sorted by falling weight. HGNMN adds the weights of its modules and words."""
 
     index: int
     operation: str
     instruction: str
     attended: tuple[Attention, ...] = ()
     hops: tuple[Hop, ...] = ()
+    modules: tuple[tuple[str, float], ...] = ()
+    words: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +69,12 @@ class Grading:
 class Trace:
     """`reasoner` is the one asked, `answered_by` the one whose steps these are, and `agreed` lists
     all that gave this answer. `reason` says why an answer is "unknown". `revisions` maps the uri
-    of each concept that was looked up to its revision then, 0 if it did not exist.
+    of each concept that was looked up to its revision then, 0 if it did not exist. A question
+    about knowledge alone has no scene.
     """
 
-    scene_id: str
-    scene_version: int
+    scene_id: str | None
+    scene_version: int | None
     question: str
     answer: str
     full_answer: str
@@ -113,6 +117,8 @@ def _step_dict(step: Step) -> dict[str, Any]:
         "index": step.index,
         "operation": step.operation,
         "instruction": step.instruction,
+        "modules": dict(step.modules),
+        "words": [{"word": word, "weight": weight} for word, weight in step.words],
         "attended": [asdict(a.node) | {"weight": a.weight} for a in step.attended],
         "hops": [
             {

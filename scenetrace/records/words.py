@@ -112,10 +112,11 @@ def head_noun(label: str) -> str:
     return singular(label).rpartition(" ")[2]
 
 
+@lru_cache(maxsize=65536)
+def answer_key(text: str) -> tuple[str, ...]:
+    """An answer without case, punctuation, articles and plural endings."""
+    return tuple(singular(w) for w in tokens(text) if w[0].isalnum() and w not in _ARTICLES)
+
+
 def same_answer(first: str, second: str) -> bool:
-    """Equal but for case, punctuation, articles and plural endings."""
-    one, two = (
-        [singular(word) for word in tokens(text) if word[0].isalnum() and word not in _ARTICLES]
-        for text in (first, second)
-    )
-    return one == two
+    return answer_key(first) == answer_key(second)

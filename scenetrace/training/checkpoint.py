@@ -1,7 +1,7 @@
 """What a run needs to go on after an interruption, in one safetensors file."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from pydantic import BaseModel, ValidationError
@@ -9,17 +9,14 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from scenetrace.errors import ModelError
-from scenetrace.models.lrta.config import Vocabulary
-from scenetrace.models.lrta.model import Lrta
-from scenetrace.training.config import Config
 
 FILE_NAME = "checkpoint.safetensors"
 
 
 class Progress(BaseModel):
     format: Literal[1] = 1
-    config: Config
-    vocabulary: Vocabulary
+    config: dict[str, Any]
+    vocabulary: dict[str, Any]
     step: int = 0
     seconds: float = 0.0
     best_step: int = 0
@@ -27,7 +24,7 @@ class Progress(BaseModel):
 
 
 def save_checkpoint(
-    path: Path, progress: Progress, model: Lrta, optimizer: torch.optim.Optimizer
+    path: Path, progress: Progress, model: torch.nn.Module, optimizer: torch.optim.Optimizer
 ) -> None:
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
     for index, state in optimizer.state_dict()["state"].items():
@@ -45,7 +42,7 @@ def read_progress(path: Path) -> Progress:
         raise ModelError(f"Cannot resume: {path} is missing or is not a checkpoint.") from error
 
 
-def restore(path: Path, model: Lrta, optimizer: torch.optim.Optimizer) -> None:
+def restore(path: Path, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> None:
     parts: dict[str, dict[str, torch.Tensor]] = {}
     for key, tensor in load_file(path).items():
         owner, _, name = key.partition("/")

@@ -11,11 +11,12 @@ from scenetrace.errors import InputError
 from scenetrace.formats.facts import read_facts
 from scenetrace.formats.gqa_questions import read_questions
 from scenetrace.formats.gqa_scenes import read_scenes
+from scenetrace.formats.report import Report
 from scenetrace.records.fact import Fact
 from scenetrace.records.knowledge import Knowledge
 from scenetrace.records.question import Question
 from scenetrace.records.scene import Scene
-from scenetrace.training.config import Data, find_files
+from scenetrace.training.config import LrtaData, find_files
 from scenetrace.training.generator import generate
 
 _SHUFFLED = 20_000
@@ -24,6 +25,13 @@ _GENERATED_AT_ONCE = 20_000
 
 def load_scenes(paths: Iterable[Path]) -> dict[str, Scene]:
     return {scene.id: scene for path in paths for scene in read_scenes(path)}
+
+
+def photos_by_id(folder: Path, patterns: list[str]) -> dict[str, Path]:
+    """The photos in the matching files and folders, by their names without the extension."""
+    from scenetrace.formats.photos import find_photos
+
+    return {path.stem: path for path in find_photos(find_files(folder, patterns), Report())}
 
 
 def load_facts(paths: Sequence[Path], *, with_starter: bool) -> list[Fact]:
@@ -35,9 +43,10 @@ def load_facts(paths: Sequence[Path], *, with_starter: bool) -> list[Fact]:
 class Corpus:
     """Scenes and facts are held in memory. Question files are streamed, so any size will do."""
 
-    def __init__(self, data: Data, folder: Path) -> None:
+    def __init__(self, data: LrtaData, folder: Path) -> None:
         self._shards = find_files(folder, data.questions)
         self._generated_share = data.generated_share if self._shards else 1.0
+        self.noisy_share = data.noisy_share
         if not self._shards and data.generated_share == 0:
             raise InputError("Training on real questions only needs data.questions.")
         dev_paths = find_files(folder, data.dev_questions)

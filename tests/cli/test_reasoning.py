@@ -34,8 +34,9 @@ def test_demo(store, run, monkeypatch):
     code, out, _ = run("demo", "--json")
     result = json.loads(out)
     assert code == 0
-    assert [a["answer"] for a in result["answers"]][2:] == ["yes", "2", "cutting"]
-    assert ("knife", "USED_FOR", "cutting") in [tuple(r.values())[3:] for r in result["rows"]]
+    answers = [answer["answer"] for answer in result["answers"]]
+    assert answers[:3] + answers[4:] == ["wood", "cup", "yes", "2"]
+    assert ("cup", "USED_FOR", "drinking") in [tuple(r.values())[3:] for r in result["rows"]]
 
 
 def test_ask_prints_the_steps(loaded, run):

@@ -5,10 +5,9 @@ import pytest
 
 from scenetrace.errors import InputError
 from scenetrace.formats.facts import read_facts
-from scenetrace.formats.names import STRUCTURAL_TYPES, relation_type
+from scenetrace.formats.names import relation_type
 from scenetrace.formats.report import Report
 from scenetrace.formats.triples import write_table
-from scenetrace.graphstore import schema
 from scenetrace.records.fact import Fact
 
 CLEAN = [Fact("fork lift", "USED_FOR", "lifting", 2.5), Fact("café", "IS_A", "place")]
@@ -127,10 +126,6 @@ def test_terms_stay_as_they_are(read, term):
 def test_relation_types(text, expected):
     assert relation_type(text) == expected
     assert relation_type(expected) == expected
-
-
-def test_reserved_names_are_those_of_the_schema():
-    assert STRUCTURAL_TYPES == schema.STRUCTURAL_TYPES
 
 
 @pytest.mark.parametrize(

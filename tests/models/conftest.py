@@ -1,8 +1,10 @@
 import pytest
-import torch
 
+from scenetrace.models.hgnmn.model import Hgnmn
 from scenetrace.models.layout import lay_out
-from scenetrace.models.weights import load_weights
+from scenetrace.models.look.model import Look
+from scenetrace.models.lrta.model import Lrta
+from scenetrace.models.weights import Models
 from scenetrace.records.fact import Fact
 from scenetrace.records.scene import Box, Relation, Scene, SceneObject
 from scenetrace.records.subgraph import Subgraph
@@ -10,7 +12,7 @@ from scenetrace.records.subgraph import Subgraph
 
 @pytest.fixture(scope="session")
 def shipped():
-    return load_weights(None, torch.device("cpu"))
+    return [Models(None).get(kind) for kind in (Lrta, Hgnmn, Look)]
 
 
 @pytest.fixture

@@ -7,24 +7,28 @@ from safetensors.torch import save_file
 from scenetrace.errors import InputError, ModelError
 from scenetrace.models.calibration import confidence, fit
 from scenetrace.models.device import choose_device
-from scenetrace.models.weights import SHIPPED, load_weights, save_weights
-
-CPU = torch.device("cpu")
+from scenetrace.models.weights import FILE_NAMES, SHIPPED, Models, load_weights, save_weights
 
 
-def test_saving_loses_nothing_and_the_version_follows_the_content(shipped, tmp_path):
-    save_weights(tmp_path / "lrta.safetensors", shipped.model, shipped.calibration)
-    assert load_weights(tmp_path, CPU).version == shipped.version
-    save_weights(tmp_path / "other.safetensors", shipped.model, {})
-    assert load_weights(tmp_path / "other.safetensors", CPU).version != shipped.version
+@pytest.mark.parametrize("which", [0, 1, 2])
+def test_saving_loses_nothing_and_only_that_model_is_replaced(shipped, tmp_path, which):
+    own = shipped[which]
+    path = tmp_path / FILE_NAMES[type(own.model)]
+    save_weights(path, own.model, own.calibration)
+    assert load_weights(path).version == own.version
+    save_weights(path, own.model, {})
+    same = [Models(tmp_path).get(type(old.model)).version == old.version for old in shipped]
+    assert same == [which != 0, which != 1, which != 2]
 
 
 def test_wrong_files_are_refused_by_name(tmp_path):
-    (tmp_path / "cut").write_bytes(SHIPPED.read_bytes()[:1_000_000])
+    (tmp_path / "cut").write_bytes((SHIPPED / "lrta.safetensors").read_bytes()[:1_000_000])
     save_file({"x": torch.zeros(1)}, tmp_path / "foreign")
     for name in ("cut", "foreign", "absent"):
         with pytest.raises(ModelError, match=name):
-            load_weights(tmp_path / name, CPU)
+            Models(tmp_path / name)
+    with pytest.raises(ModelError, match="holds none"):
+        Models(tmp_path)
 
 
 def test_an_absent_device_is_refused():

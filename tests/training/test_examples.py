@@ -10,10 +10,10 @@ from scenetrace.records.knowledge import Knowledge
 from scenetrace.records.program import Instruction, Operation
 from scenetrace.records.question import Question
 from scenetrace.records.scene import Relation, Scene, SceneObject
-from scenetrace.training.augment import with_new_name
-from scenetrace.training.batches import collate
-from scenetrace.training.examples import prepare
-from scenetrace.training.objective import Objective
+from scenetrace.training.lrta.augment import with_new_name
+from scenetrace.training.lrta.batches import collate
+from scenetrace.training.lrta.examples import prepare
+from scenetrace.training.lrta.objective import Objective
 
 SCENE = Scene(
     "s", (SceneObject("1", "mug", ("red",)), SceneObject("2", "desk")), (Relation("1", "on", "2"),)
@@ -58,5 +58,5 @@ def test_a_new_name_goes_into_question_and_program():
 def test_later_losses_reach_the_question_encoder(loss):
     torch.manual_seed(0)
     model = Lrta(Sizes(encoder_layers=1), VOCABULARY)
-    Objective(model, bf16=False)(collate([example()] * 8, VOCABULARY), 0.0)[loss].backward()
+    Objective(model, bf16=False)(collate([example()] * 8, VOCABULARY), 1.0)[loss].backward()
     assert model.read.encoder.layers[0].linear1.weight.grad.abs().sum() > 0

@@ -1,18 +1,20 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
-import torch
 
 from scenetrace.cli.demo import DATA
 from scenetrace.errors import InputError, ModelError
 from scenetrace.formats.gqa_questions import write_questions
 from scenetrace.models.weights import load_weights
-from scenetrace.training.config import PRESETS, load_config
+from scenetrace.training.config import HgnmnConfig, LrtaConfig, load_config
 from scenetrace.training.corpus import load_facts, load_scenes
 from scenetrace.training.generator import generate
-from scenetrace.training.loop import train
+from scenetrace.training.hgnmn.job import hgnmn_job
+from scenetrace.training.loop import fit
+from scenetrace.training.lrta.job import lrta_job
 
 CONFIG = """
 [data]
@@ -50,12 +52,15 @@ def data(tmp_path_factory):
 
 
 def run(data, out, changes=None, **options):
-    config = load_config(str(data / "config.toml"), changes)
-    return train(config, data, out, device="cpu", **options)
+    config, path = (
+        load_config(LrtaConfig, str(data / "config.toml"), changes),
+        out / "lrta.safetensors",
+    )
+    return fit(partial(lrta_job, config, data, path), config, path, device="cpu", **options)
 
 
 def version(out):
-    return load_weights(out, torch.device("cpu")).version
+    return load_weights(out / "lrta.safetensors").version
 
 
 def log(out):
@@ -121,5 +126,29 @@ def test_bad_settings_are_named(data, tmp_path):
     with pytest.raises(InputError, match="No file matches .*absent"):
         run(data, tmp_path, {"data": {"scenes": ["absent.json"]}})
     with pytest.raises(InputError, match="Presets: full, small"):
-        load_config("medium")
-    assert [load_config(name).model.encoder_layers for name in PRESETS] == [6, 3]
+        load_config(LrtaConfig, "medium")
+    assert [load_config(LrtaConfig, n).model.encoder_layers for n in ("full", "small")] == [6, 3]
+
+
+@pytest.mark.parametrize("variant", ["hints", "classifier"])
+def test_hgnmn_learns_a_small_domain(data, tmp_path, variant):
+    own = {"questions": [], "scenes": [], "facts": [], "visual_questions": ["shard-0.json"]}
+    own |= {"generator_scenes": ["scenes.json"], "generated": 60, "dev_limit": 8}
+    own |= {"dev_scenes": [], "dev_questions": [], "dev_generator_scenes": ["scenes.json"]}
+    schedule = {
+        "steps": 40,
+        "evaluate_every": 20,
+        "batch_size": 8,
+        "layout_hints": variant == "hints",
+    }
+    changes = {
+        "data": own,
+        "training": schedule,
+        "model": {"steps": 6, "pointing": variant == "hints"},
+    }
+    config, path = load_config(HgnmnConfig, "small", changes), tmp_path / "hgnmn.safetensors"
+    fit(partial(hgnmn_job, config, data, path), config, path, device="cpu")
+    first, last = log(tmp_path)
+    assert last["answer"] < first["answer"] and last["route"] < first["route"]
+    assert ("layout" in last) == (variant == "hints")
+    assert load_weights(path).model.sizes == config.model

@@ -38,3 +38,8 @@ def needs(program: Program) -> Needs:
         elif step.operation is Op.SCENE:
             relations.add(AT_LOCATION)
     return Needs(frozenset(terms - {""}), frozenset(relations))
+
+
+def asks_knowledge(program: Program) -> bool:
+    """Whether a step of `program` goes from objects into facts about them."""
+    return any(step.operation in (Op.RECALL, Op.FILTER_FACT) for step in program)

@@ -50,7 +50,7 @@ class ExecutionCell(nn.Module):
         way = walk.batch[walk.source] * len(DIRECTIONS) + walk.direction
         f: Tensor = node.index_select(0, walk.source) + label.index_select(0, walk.edge_label)
         f = f + parts[:, 2:].flatten(0, 1).index_select(0, way)
-        return f.addr(walk.edge_weight, self.from_weight).relu()
+        return torch.relu(f.addr(walk.edge_weight, self.from_weight))
 
     @staticmethod
     def context(walk: Walk, f: Tensor, gates: Tensor) -> Tensor:

@@ -8,12 +8,12 @@ class Sizes(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    encoder_layers: int = Field(3, ge=1, le=6)
-    read_width: int = Field(192, gt=0, multiple_of=32)
-    read_layers: int = Field(2, ge=1)
-    think_width: int = Field(96, gt=0, multiple_of=32)
-    answer_width: int = Field(128, gt=0, multiple_of=32)
-    answer_layers: int = Field(2, ge=1)
+    encoder_layers: int = Field(default=3, ge=1, le=6)
+    read_width: int = Field(default=192, gt=0, multiple_of=32)
+    read_layers: int = Field(default=2, ge=1)
+    think_width: int = Field(default=96, gt=0, multiple_of=32)
+    answer_width: int = Field(default=128, gt=0, multiple_of=32)
+    answer_layers: int = Field(default=2, ge=1)
 
 
 class Vocabulary(BaseModel):

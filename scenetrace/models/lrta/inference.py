@@ -1,7 +1,6 @@
 """Running Think and Answer on questions that Read has parsed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -17,19 +16,11 @@ from scenetrace.models.lrta.steps import TRAVERSED, Scores, Walked, trace_steps
 from scenetrace.models.lrta.walk import Walk, walk_of
 from scenetrace.models.lrta.writer import consistent_sentence, copy_sources
 from scenetrace.models.tensors import graph_batch
-from scenetrace.records.execution import Execution
+from scenetrace.records.execution import Execution, Inference
 from scenetrace.records.program import Operation
 from scenetrace.records.trace import UNKNOWN, Step
 
 _NEEDS_NO_NODE = (Operation.SCENE, Operation.AND, Operation.OR)
-
-
-@dataclass(frozen=True)
-class Inference:
-    """`probability` is the model's own, before calibration."""
-
-    execution: Execution
-    probability: float
 
 
 @torch.inference_mode()

@@ -12,7 +12,7 @@ from scenetrace.models.lexicon import lexicon
 from scenetrace.models.lrta.layers import MASKED, spelling_groups
 from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.read import END, OPERATIONS, Choices, Instructions
-from scenetrace.models.lrta.spans import SPAN, Words, question_batch, span_text
+from scenetrace.models.lrta.spans import SPAN, Words, question_batch, question_words, span_text
 from scenetrace.records.program import MAX_STEPS, SLOTS, Instruction, Program
 
 
@@ -55,9 +55,10 @@ def with_program(reading: Reading, program: Program) -> Reading:
 
 
 @torch.inference_mode()
-def parse(model: Lrta, texts: Sequence[str], questions: Sequence[Words]) -> list[Reading]:
+def parse(model: Lrta, texts: Sequence[str]) -> list[Reading]:
     """Decode greedily, one instruction at a time."""
     read, device = model.read, model.device
+    questions = [question_words(text) for text in texts]
     batch = question_batch(questions, device)
     words, mask = read.encode(batch), batch.mask
     spellings = [_candidates(model.vocabulary.arguments, question) for question in questions]

@@ -104,4 +104,4 @@ class Read(nn.Module):
         covers = ((start <= position) & (position <= start + extra)).float()  # [Q * SPAN, Q]
         named, spans = slots.split([len(vocabulary), len(covers)], -1)
         weights = spans @ (covers / (extra + 1) if mean else covers)
-        return named @ vocabulary + torch.einsum("bmsq,bqd->bmsd", weights, words)
+        return torch.matmul(named, vocabulary) + torch.einsum("bmsq,bqd->bmsd", weights, words)

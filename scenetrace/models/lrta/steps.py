@@ -1,6 +1,5 @@
 """A traversal's scores as the steps of a trace."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -85,8 +85,8 @@ class Think(nn.Module):
         """[B, M, D]."""
         slots = self.label(_GAIN * instructions.arguments[..., :MEANING]).flatten(2)
         previous = nn.functional.pad(instructions.operations, (0, 0, 1, -1))
-        i: Tensor = self.operation(instructions.operations) + self.previous(previous)
-        return i + self.arguments(slots) + self.hidden(instructions.hidden)
+        i = self.operation(instructions.operations) + self.previous(previous)
+        return torch.add(i + self.arguments(slots), self.hidden(instructions.hidden))
 
     def _mentions(
         self,

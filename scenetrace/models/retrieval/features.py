@@ -59,7 +59,7 @@ def features(query: Query, grounding: Grounding, facts: Sequence[Fact]) -> Float
     said = np.zeros((len(names), len(query.words)), np.float32)
     owner, word = np.nonzero(stems[:, None] == np.array(list(query.words), np.int64))
     said[np.repeat(np.arange(len(names)), counts)[owner], word] = 1
-    together = said[ends].max(1) @ query.weights
+    together = (said[ends].max(1) * query.weights).sum(-1)
     of_reading = [
         _log(fit),
         _log(query.roles[roles, roles[:, ::-1]]),
@@ -70,7 +70,7 @@ def features(query: Query, grounding: Grounding, facts: Sequence[Fact]) -> Float
         np.array([query.own_words(name) for name in relations])[relation],
         together,
         together - together.max(),
-        np.maximum(vectors @ words.T, said)[ends].max(1) @ query.weights,
+        (np.maximum(vectors @ words.T, said)[ends].max(1) * query.weights).sum(-1),
         np.array([name == "RELATED_TO" for name in relations])[relation],
         np.array([name == IS_A for name in relations])[relation],
     ]
@@ -85,7 +85,7 @@ def _vectors(names: list[str]) -> Floats:
 
 
 def _log(chance: Floats) -> Floats:
-    return (1 + np.log(chance + 1e-3) / 7).astype(np.float32)
+    return np.asarray(1 + np.log(chance + 1e-3) / 7, np.float32)
 
 
 def _support(ends: Integers, evidence: Floats, count: int) -> Floats:

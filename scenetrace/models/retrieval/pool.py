@@ -63,7 +63,7 @@ def overlap(query: Query, stems: Integers, counts: Integers) -> tuple[Floats, Fl
         np.bincount(owner, weights, len(counts)).astype(np.float32)
         for weights in (rarity * (asked > 0), rarity, asked)
     )
-    return shared / np.maximum(whole, np.float32(1e-6)), recall
+    return (shared / np.maximum(whole, 1e-6)).astype(np.float32), recall
 
 
 def flat_stems(names: list[str]) -> tuple[Integers, Integers]:

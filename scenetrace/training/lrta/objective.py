@@ -9,8 +9,9 @@ from scenetrace.models.lrta.layers import MASKED, marginal_loss, shares
 from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.read import END, Instructions
 from scenetrace.models.lrta.think import Traversal
-from scenetrace.training.batches import Batch
+from scenetrace.training.lrta.batches import Batch
 
+_GUIDED = 0.4
 _LEAST_ORACLE = 0.2
 
 
@@ -22,12 +23,13 @@ class Objective(nn.Module):
 
     # On sequences this short, the fused kernels' backward pass is several times slower.
     @sdpa_kernel(SDPBackend.MATH)
-    def forward(self, batch: Batch, guidance: float) -> dict[str, Tensor]:
+    def forward(self, batch: Batch, done: float) -> dict[str, Tensor]:
         """Each loss for one question.
 
-        `guidance` is the share of questions for which Think is given the true instructions, and
-        the share for which each step is given the true traversal before it.
+        Early in the run, Think is given the true instructions, and each step the true traversal
+        before it, for a share of the questions that falls as `done` rises.
         """
+        guidance = max(0.0, 1 - done / _GUIDED)
         model, walk, size = self.model, batch.walk, len(batch.lengths)
         half = torch.autocast(model.device.type, torch.bfloat16, self._bf16)
         oracle, forced = torch.rand(2, size, device=model.device)

@@ -4,24 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from scenetrace.errors import InputError
-from scenetrace.models.calibration import Coefficients, fit
+from scenetrace.models.calibration import Calibration, fit
 from scenetrace.models.exact import needs
 from scenetrace.models.lrta.model import Lrta
+from scenetrace.models.lrta.parser import parse
 from scenetrace.models.lrta.spans import question_words
-from scenetrace.models.reasoner import Opinion, Reasoner, opinions_of
-from scenetrace.models.weights import Weights
+from scenetrace.models.opinions import Opinion, visual_opinions
+from scenetrace.models.reasoner import run_program
 from scenetrace.records.question import Question
-from scenetrace.records.words import same_answer
 from scenetrace.training.corpus import Corpus
 
 _BATCH = 64
 
 
-def judge(model: Lrta, corpus: Corpus) -> tuple[dict[str, float], dict[str, Coefficients]]:
+def judge(model: Lrta, corpus: Corpus) -> tuple[dict[str, float], Calibration]:
     """The dev accuracy of `lrta` and `exact`, and the calibration of every reasoner."""
     rows: dict[str, list[tuple[Opinion, bool]]] = defaultdict(list)
     for question, opinion in _opinions(model, corpus):
-        right = same_answer(opinion.execution.answer, question.answer or "")
+        right = question.accepts(opinion.execution.answer)
         rows[opinion.model].append((opinion, right))
     total = len(corpus.dev_questions)
     accuracy = {name: sum(right for _, right in rows[name]) / total for name in ("lrta", "exact")}
@@ -34,19 +34,18 @@ def judge(model: Lrta, corpus: Corpus) -> tuple[dict[str, float], dict[str, Coef
 
 
 def _opinions(model: Lrta, corpus: Corpus) -> Iterator[tuple[Question, Opinion]]:
-    reasoner = Reasoner(Weights(model, {}, ""), "pyg")
     questions = sorted(filter(_readable, corpus.dev_questions), key=lambda q: len(q.text))
     for start in range(0, len(questions), _BATCH):
         batch = questions[start : start + _BATCH]
-        readings = reasoner.read([question.text for question in batch])
+        readings = parse(model, [question.text for question in batch])
         subgraphs = [
             corpus.knowledge.subgraph(corpus.dev_scenes[question.scene_id], needs(reading.program))
             for question, reading in zip(batch, readings, strict=True)
         ]
-        results = reasoner.run(readings, subgraphs, "auto")
+        results = run_program(model, readings, subgraphs, ("exact", "lrta"), "pyg")
         for question, reading, (exact, neural) in zip(batch, readings, results, strict=True):
             for engines in ((exact, neural), (exact, None), (None, neural)):
-                yield from ((question, opinion) for opinion in opinions_of(reading, *engines))
+                yield from ((question, opinion) for opinion in visual_opinions(reading, *engines))
 
 
 def _readable(question: Question) -> bool:

@@ -7,7 +7,7 @@ from scenetrace.models.lrta.answer import options
 from scenetrace.models.lrta.config import Vocabulary
 from scenetrace.records.trace import UNKNOWN
 from scenetrace.records.words import tokens
-from scenetrace.training.examples import Example
+from scenetrace.training.lrta.examples import Example
 
 _ANSWERS = (UNKNOWN, "yes", "no", *map(str, range(31)))
 

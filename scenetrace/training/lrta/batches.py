@@ -15,10 +15,11 @@ from scenetrace.models.lrta.read import Choices
 from scenetrace.models.lrta.spans import QuestionBatch, question_batch
 from scenetrace.models.lrta.walk import Walk, walk_of
 from scenetrace.models.tensors import graph_batch
-from scenetrace.training import targets
-from scenetrace.training.augment import with_new_name
 from scenetrace.training.corpus import Corpus
-from scenetrace.training.examples import Example, prepare
+from scenetrace.training.lrta import targets
+from scenetrace.training.lrta.augment import with_new_name
+from scenetrace.training.lrta.examples import Example, prepare
+from scenetrace.training.noise import as_detected
 
 _POOL = 12
 _RENAMED_WITH_SCENE, _RENAMED_WITHOUT_SCENE = 0.05, 0.3
@@ -58,7 +59,13 @@ def examples(corpus: Corpus, rng: random.Random) -> Iterator[Example]:
     names = [name for name in names if name.replace(" ", "").isalpha()]
     refused = 0
     for question in corpus.questions(rng):
-        example = prepare(question, corpus.scenes.get(question.scene_id), corpus.knowledge)
+        scene, example = corpus.scenes.get(question.scene_id), None
+        if scene and names and question.answer and rng.random() < corpus.noisy_share:
+            needed = {id_ for step in question.step_objects for id_ in step}
+            example = prepare(question, as_detected(scene, needed, names, rng), corpus.knowledge)
+        # Noise that changes the answer would teach a wrong one.
+        if not (example and example.execution):
+            example = prepare(question, scene, corpus.knowledge)
         refused = 0 if example else refused + 1
         if refused > _PATIENCE:
             raise InputError("The training questions are all empty or over the size limits.")

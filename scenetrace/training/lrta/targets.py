@@ -16,7 +16,7 @@ from scenetrace.models.lrta.walk import walk_edges
 from scenetrace.models.lrta.writer import FIXED_PHRASES, MAX_TOKENS, copy_sources
 from scenetrace.records.program import SLOTS
 from scenetrace.records.words import tokens
-from scenetrace.training.examples import Example
+from scenetrace.training.lrta.examples import Example
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from scenetrace.models.lrta.spans import MAX_WORDS, SPAN, find_spans
 from scenetrace.records.words import is_plural, plural, tokens
-from scenetrace.training.examples import Example
+from scenetrace.training.lrta.examples import Example
 
 _GENERAL = frozenset(("thing", "this", "person", "he", "she", "it", "they"))
 

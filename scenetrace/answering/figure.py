@@ -1,0 +1,111 @@
+"""A trace as a picture: the photo once for each step, with that step's objects highlighted."""
+
+import math
+import os
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageEnhance, ImageFont
+
+from scenetrace.errors import InputError
+from scenetrace.formats.photos import decode, read_photo
+from scenetrace.graphstore import Store
+from scenetrace.graphstore.photos import Album
+from scenetrace.records.scene import Box
+from scenetrace.records.trace import Step, Trace
+
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf")
+_PANEL, _GAP, _LINE, _COLUMNS = 420, 12, 20, 3
+_CHARACTERS, _CAPTION_LINES, _BOXES = 50, 4, 6
+_FIRST, _OTHER = "#ffd400", "#4cc9f0"
+
+Corners = tuple[int, int, int, int]
+
+
+def check_target(path: Path, photo: str | None = None) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"A figure's name must end in one of {', '.join(_SUFFIXES)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist.")
+    if photo and path.exists() and os.path.exists(photo) and path.samefile(photo):
+        raise InputError(f"The figure would replace the photo {photo}.")
+
+
+def save_figure(store: Store, album: Album, trace: Trace, path: Path) -> None:
+    """A scene without a photo is drawn on a blank frame."""
+    check_target(path)
+    if trace.scene_id is None or trace.scene_version is None:
+        raise InputError("A question about knowledge alone has no scene to draw.")
+    ids = [each.node.id for step in trace.steps for each in step.attended]
+    ids += [end.id for step in trace.steps for hop in step.hops for end in (hop.head, hop.tail)]
+    sha256, width, height, boxes = store.frame(trace.scene_id, trace.scene_version, ids)
+    width = width or max([1, *(box.x + box.w for box in boxes.values())])
+    height = height or max([1, *(box.y + box.h for box in boxes.values())])
+    scale = _PANEL / max(width, height, 1)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    kept = album.path(sha256) if sha256 else None
+    if kept and kept.exists():
+        photo = decode(read_photo(kept)).image.resize(size)
+    else:
+        photo = Image.new("RGB", size, "#dddddd")
+    corners = {id_: _corners(box, scale, size) for id_, box in boxes.items()}
+    try:
+        _sheet(trace, photo, corners).save(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _corners(box: Box, scale: float, size: tuple[int, int]) -> Corners:
+    (left, right), (top, bottom) = (
+        sorted(min(max(round(edge * scale), 0), limit - 1) for edge in (start, start + length))
+        for start, length, limit in ((box.x, box.w, size[0]), (box.y, box.h, size[1]))
+    )
+    return left, top, right, bottom
+
+
+def _sheet(trace: Trace, photo: Image.Image, corners: Mapping[str, Corners]) -> Image.Image:
+    font, count = ImageFont.load_default(15), max(1, len(trace.steps))
+    columns = 2 if count == 4 else min(count, _COLUMNS)
+    texts = (trace.question, f"{trace.full_answer} (confidence {trace.confidence:.2f})")
+    title = [line for text in texts for line in textwrap.wrap(text, _CHARACTERS * columns)]
+    captions = [_caption(step) for step in trace.steps]
+    top = 2 * _GAP + _LINE * len(title)
+    cell = _PANEL + _GAP, photo.height + _LINE * max(map(len, captions), default=0) + _GAP
+    size = _GAP + columns * cell[0], top + math.ceil(count / columns) * cell[1]
+    sheet = Image.new("RGB", size, "white")
+    draw = ImageDraw.Draw(sheet)
+    draw.text((_GAP, _GAP), "\n".join(title), "black", font, spacing=5)
+    sheet.paste(photo, (_GAP, top))
+    for index, (step, lines) in enumerate(zip(trace.steps, captions, strict=True)):
+        x, y = _GAP + index % columns * cell[0], top + index // columns * cell[1]
+        sheet.paste(_panel(step, photo, corners), (x, y))
+        draw.text((x, y + photo.height + 3), "\n".join(lines), "black", font, spacing=5)
+    return sheet
+
+
+def _caption(step: Step) -> list[str]:
+    found = ", ".join(dict.fromkeys(each.node.name for each in step.attended[:3]))
+    texts = [f"{step.index + 1}. {step.instruction}" + (f" => {found}" if found else "")]
+    texts += [f"{h.head.name} -{h.relation}-> {h.tail.name}" for h in step.hops if h.supporting]
+    return [line for text in texts for line in textwrap.wrap(text, _CHARACTERS)][:_CAPTION_LINES]
+
+
+def _panel(step: Step, photo: Image.Image, corners: Mapping[str, Corners]) -> Image.Image:
+    """What the step attended, and then the ends of its supporting hops, stay bright."""
+    labels = {a.node.id: f"{a.node.name} {a.weight:.2f}" for a in reversed(step.attended)}
+    ends = [end for hop in step.hops if hop.supporting for end in (hop.head, hop.tail)]
+    nodes = {node.id: node for node in (*(a.node for a in step.attended), *ends)}
+    shown = [node for id_, node in nodes.items() if id_ in corners][:_BOXES]
+    panel = ImageEnhance.Brightness(photo).enhance(0.45)
+    draw, font = ImageDraw.Draw(panel), ImageFont.load_default(14)
+    for node in shown:
+        panel.paste(photo.crop(corners[node.id]), corners[node.id][:2])
+    for rank, node in reversed(list(enumerate(shown))):
+        colour, text = _OTHER if rank else _FIRST, labels.get(node.id, node.name)[:40]
+        left, top, *_ = corners[node.id]
+        draw.rectangle(corners[node.id], outline=colour, width=2)
+        place = max(0, min(left, panel.width - draw.textlength(text, font))), max(0, top - 16)
+        draw.rectangle(draw.textbbox(place, text, font), colour)
+        draw.text(place, text, "black", font)
+    return panel

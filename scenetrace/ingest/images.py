@@ -1,0 +1,192 @@
+"""Loading photos. Each batch is committed as it is done, so a second run goes on from there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scenetrace.errors import InputError
+from scenetrace.formats.json_stream import as_id
+from scenetrace.formats.names import name, shown
+from scenetrace.formats.photos import PhotoFile, Picture, decode, find_photos, read_photo
+from scenetrace.formats.report import Report
+from scenetrace.graphstore import Store
+from scenetrace.graphstore.photos import Album
+from scenetrace.graphstore.scenes import Stored
+from scenetrace.ingest.progress import progress_bar
+from scenetrace.ingest.scenes import replaced
+from scenetrace.ingest.summary import PhotoSummary
+from scenetrace.models.look.settings import looking
+from scenetrace.records.scene import Photo, Scene
+
+if TYPE_CHECKING:
+    from scenetrace.models.look.looker import Looker
+    from scenetrace.models.lrta.looker import OwnLooker
+
+BATCH = 8
+
+
+class Reader:
+    """The models that read photos. They are loaded at the first photo that needs them."""
+
+    def __init__(self, options: Mapping[str, Any], device: str, weights: Path | None) -> None:
+        try:
+            labels = dict.fromkeys(name(label, "A label") for label in options.get("labels") or ())
+        except InputError as error:
+            raise InputError(f"{error}.") from error
+        self._settings = looking(**{**options, "labels": tuple(labels) or None})
+        self._device, self._weights = device, weights
+
+    @cached_property
+    def looker(self) -> "Looker | OwnLooker":
+        from scenetrace.models.device import choose_device
+        from scenetrace.models.look.looker import Looker
+        from scenetrace.models.look.model import Look
+        from scenetrace.models.lrta.look import LrtaLook
+        from scenetrace.models.lrta.looker import OwnLooker
+        from scenetrace.models.weights import Models
+
+        models, device = Models(self._weights), choose_device(self._device)
+        if models.given(LrtaLook):
+            return OwnLooker(models.get(LrtaLook, device), self._settings, device)
+        return Looker(models.get(Look), self._settings, device)
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    path: Path
+    frame: Scene
+    picture: Picture
+
+
+def scene_id_of(path: Path, given: str | None) -> str:
+    text = path.stem if given is None else given
+    try:
+        return as_id(text.encode().decode(), f"{path}: the scene's id")
+    except UnicodeError as error:
+        raise InputError(f"The name of {shown(str(path))} is not UTF-8: give --id.") from error
+
+
+def loaded_as(store: Store, path: Path, scene_id: str | None) -> str | None:
+    """The photo's scene id, if that scene was made from this photo."""
+    id_, sha256 = scene_id_of(path, scene_id), read_photo(path).sha256
+    scene = store.scenes([id_]).get(id_)
+    return id_ if scene and scene.photo and scene.photo.sha256 == sha256 else None
+
+
+def ingest_images(
+    store: Store,
+    album: Album,
+    paths: Sequence[Path],
+    reader: Reader,
+    scene_id: str | None = None,
+    *,
+    prefix: str = "",
+    replace: bool = False,
+) -> PhotoSummary:
+    """A scene's id is `scene_id`, or else `prefix` and its photo's name."""
+    report, summary = Report(), PhotoSummary(file=", ".join(map(str, paths)))
+    files = list(dict.fromkeys(find_photos(paths, report)))
+    if not files:
+        raise InputError(f"There is no photo in {summary.file}.")
+    if scene_id is not None and len(files) > 1:
+        raise InputError(f"--id names one photo, and there are {len(files):,}.")
+    summary.skipped = dict(report.skipped)
+    job = _Job(store, album, reader, summary, replace)
+    with summary.added_to_errors(), progress_bar("Looking at photos", len(files)) as advance:
+        for start in range(0, len(files), BATCH):
+            batch = files[start : start + BATCH]
+            job.load({path: prefix + path.stem if scene_id is None else scene_id for path in batch})
+            advance(len(batch))
+    return summary
+
+
+class _Job:
+    def __init__(
+        self, store: Store, album: Album, reader: Reader, summary: PhotoSummary, replacing: bool
+    ) -> None:
+        self._store, self._album, self._reader = store, album, reader
+        self._summary, self._replacing = summary, replacing
+        self._claimed: dict[str, tuple[Path, str]] = {}
+
+    def load(self, ids: Mapping[Path, str]) -> None:
+        looker, waiting = self._reader.looker, []
+        for path, scene_id in ids.items():
+            try:
+                file = read_photo(path)
+                waiting += self._admit(file, scene_id_of(path, scene_id), looker.photo(file.sha256))
+            except InputError as error:
+                self._summary.failed[str(path)] = str(error)
+        distinct = list({each.frame.photo: each for each in waiting}.values())
+        images, frames = [w.picture.image for w in distinct], [w.frame for w in distinct]
+        seen = {scene.photo: scene for scene in looker.see(images, frames)} if frames else {}
+        for each in waiting:
+            self._write(each.path, replace(seen[each.frame.photo], id=each.frame.id))
+
+    def _admit(self, file: PhotoFile, id_: str, photo: Photo) -> list[_Waiting]:
+        """The photo, if the models must see it. One that they have seen is settled here."""
+        first, sha256 = self._claimed.get(id_, (file.path, file.sha256))
+        if sha256 != file.sha256:
+            raise InputError(
+                f"{file.path} and {first} would both be scene {shown(id_)}. "
+                "Rename one, or load it with --id."
+            )
+        known = self._store.scenes([id_]).get(id_)
+        self._check_free(file.path, photo, known)
+        twin = id_ if known and known.photo == photo else self._store.scene_of_photo(photo)
+        picture = None if twin else decode(file)
+        self._claimed[id_] = file.path, file.sha256
+        self._album.keep(file.sha256, file.data)
+        if picture:
+            frame = Scene(id_, width=picture.width, height=picture.height, photo=photo)
+            return [_Waiting(file.path, frame, picture)]
+        if twin == id_:
+            self._count(file.path, id_, "unchanged")
+        else:
+            self._write(file.path, Scene(id_, photo=photo), twin)
+        return []
+
+    def _check_free(self, path: Path, photo: Photo, known: Scene | None) -> None:
+        """A scene of captions alone is waiting for its photo."""
+        if self._replacing or known is None or not (known.photo or known.objects):
+            return
+        if not known.photo or known.photo.sha256 != photo.sha256:
+            origin = "another photo" if known.photo else "a scene file"
+            raise InputError(
+                f"{path}: scene {shown(known.id)} exists already, from {origin}. "
+                "Give this photo its own --id, or use --replace."
+            )
+
+    def _write(self, path: Path, scene: Scene, twin: str | None = None) -> None:
+        """With `twin`, the scene is a copy of that one, less the captions added to it."""
+        change = partial(self._changed, path, scene, twin)
+        try:
+            (written,) = self._store.update_scenes([scene.id, *filter(None, [twin])], change)
+        except InputError as error:
+            self._summary.failed[str(path)] = str(error)
+            return
+        self._count(path, scene.id, written.status)
+        self._summary.objects += len(scene.objects)
+        self._summary.relations += len(scene.relations)
+        self._summary.captions += len(scene.captions)
+
+    def _changed(
+        self, path: Path, scene: Scene, twin: str | None, current: Mapping[str, Stored]
+    ) -> list[Stored]:
+        # Another process may have taken the id while the models ran.
+        if scene.photo and scene.id in current:
+            self._check_free(path, scene.photo, current[scene.id].scene)
+        if twin:
+            source, added = current[twin]
+            if source.photo != scene.photo:
+                raise InputError(f"{path}: scene {shown(twin)} changed meanwhile. Load it again.")
+            captions = tuple(text for text in source.captions if text not in added)
+            scene = replace(source, id=scene.id, captions=captions, terms=(), term_relations=())
+        return replaced([scene], current)
+
+    def _count(self, path: Path, scene_id: str, status: str) -> None:
+        summary = self._summary
+        summary.ids[str(path)] = scene_id
+        summary.scenes += 1
+        setattr(summary, status, getattr(summary, status) + 1)

@@ -1,0 +1,71 @@
+"""The module controller (equations 5 to 7). It sees only the question."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from scenetrace.models.hgnmn.config import MODULES, NOOP, Sizes
+from scenetrace.models.hgnmn.layers import LAYERS
+from scenetrace.models.lexicon import MEANING
+from scenetrace.models.lrta.layers import MASKED, mlp
+from scenetrace.models.lrta.spans import QuestionBatch
+
+_WORD_DROPOUT = 0.08
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The last of the T + 1 queries is for pointing at the answer."""
+
+    q: Tensor  # [B, D]
+    queries: Tensor  # [B, T + 1, D]
+    word_logits: Tensor  # [B, T + 1, Q]
+    module_logits: Tensor  # [B, T, 3, modules]
+
+
+class Controller(nn.Module):
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__()
+        width = sizes.question_width
+        self.embed = nn.Sequential(nn.Linear(MEANING, width), nn.LayerNorm(width), nn.Dropout(0.1))
+        self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+        self.step = nn.Parameter(torch.randn(sizes.steps + 1, width) * 0.5)
+        self.intermediate = mlp(3 * width, width, width)
+        self.word_score = nn.Linear(width, 1, bias=False)
+        nn.init.constant_(self.word_score.weight, 0.3)
+        self.module_score = mlp(width, width, len(LAYERS) * len(MODULES))
+        self.route = mlp(width, width, 1)
+
+    def encode(self, questions: QuestionBatch) -> tuple[Tensor, Tensor]:
+        """The LSTM's word states h [B, Q, D] and the question vector q [B, D]."""
+        x, mask = questions.x[..., :MEANING], questions.mask
+        if self.training:
+            x = x * (torch.rand_like(x[..., :1]) > _WORD_DROPOUT)
+        packed = pack_padded_sequence(self.embed(4 * x), mask.sum(1).cpu(), True, False)
+        h, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+        return h, 2 * h.masked_fill(~mask[..., None], -1).amax(1)
+
+    def needs_knowledge(self, questions: QuestionBatch) -> Tensor:
+        """The logit [B] by which `auto` sends a question to this model."""
+        logits: Tensor = self.route(self.encode(questions)[1])[:, 0]
+        return logits
+
+    def forward(self, questions: QuestionBatch, without: Collection[str] = ()) -> Plan:
+        """`without` names modules that get no weight; "cross" names both CrossGraph modules."""
+        h, q = self.encode(questions)
+        c, steps = torch.zeros_like(q), []
+        for step in self.step:
+            u = self.intermediate(torch.cat([q, c, step.expand_as(q)], -1))
+            # Equation 5: α_l = softmax(f(u ⊙ h_l)). Equation 6: c_t = Σ_l α_l h_l.
+            logits = self.word_score(u[:, None] * h)[..., 0].masked_fill(~questions.mask, MASKED)
+            c = 2 * (logits.softmax(-1)[..., None] * h).sum(1)
+            steps.append((u, c, logits))
+        u, queries, word_logits = (torch.stack(column, 1) for column in zip(*steps, strict=True))
+        # Equation 7: w = softmax(f(u)). NoOp starts ahead, so early steps are not washed out.
+        bias = [MASKED if name.split("_")[0] in without else 0.0 for name in MODULES]
+        bias[NOOP] = 3.0
+        modules = self.module_score(u[:, :-1]).unflatten(-1, (len(LAYERS), -1))
+        return Plan(q, queries + u, word_logits, modules + modules.new_tensor(bias))

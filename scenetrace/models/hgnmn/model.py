@@ -1,0 +1,49 @@
+"""HGNMN's parts as one model."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from scenetrace.models.hgnmn.answer import Answer
+from scenetrace.models.hgnmn.config import Sizes
+from scenetrace.models.hgnmn.controller import Controller, Plan
+from scenetrace.models.hgnmn.modules import Modules, Run
+from scenetrace.models.hgnmn.scoring import Scorer, Scores
+from scenetrace.models.hgnmn.tensors import Hierarchy
+from scenetrace.models.lrta.spans import QuestionBatch
+from scenetrace.models.retrieval import FactRanker, Retrieval
+
+
+@dataclass(frozen=True)
+class Output:
+    plan: Plan
+    scores: Scores
+    run: Run
+    logits: tuple[Tensor, Tensor, Tensor]  # by closed answer, by object, by directed fact
+
+
+class Hgnmn(nn.Module):
+    """`ranker` picks the commonsense graph. It is trained first, and then stays as it is."""
+
+    def __init__(self, sizes: Sizes, answers: Sequence[str], retrieval: Retrieval) -> None:
+        super().__init__()
+        self.sizes, self.answers, self.retrieval = sizes, tuple(answers), retrieval
+        self.ranker = FactRanker().requires_grad_(False)
+        self.controller = Controller(sizes)
+        self.scorer = Scorer(sizes)
+        self.graph_modules = Modules(sizes)
+        self.answer = Answer(sizes, len(answers))
+
+    @property
+    def device(self) -> torch.device:
+        return self.controller.step.device
+
+    def forward(
+        self, graphs: Hierarchy, questions: QuestionBatch, without: Collection[str] = ()
+    ) -> Output:
+        plan = self.controller(questions, without)
+        scores = self.scorer(graphs, questions, plan)
+        run = self.graph_modules(graphs, scores, plan.module_logits.softmax(-1))
+        return Output(plan, scores, run, self.answer(graphs, scores, run, plan.q))

@@ -1,0 +1,57 @@
+"""The full answer: the supporting hops of the trace, put into words."""
+
+from collections.abc import Sequence
+
+from scenetrace.models.exact import english
+from scenetrace.records.fact import IS_A, SYNONYM
+from scenetrace.records.trace import Hop, Step
+from scenetrace.records.words import normalise
+
+_WORDING = {
+    "CAPABLE_OF": "can",
+    "AT_LOCATION": "{be} found at",
+    "IS_A": "{be} a kind of",
+    "HAS_PROPERTY": "{be}",
+    "HAS_A": "{have}",
+    "RECEIVES_ACTION": "can be",
+}
+
+
+def supporting_fact(steps: Sequence[Step]) -> Hop | None:
+    """The fact that a trace cites first: its last supporting one, categories aside if possible."""
+    facts = [
+        (
+            step.operation == "answer" or hop.relation not in (IS_A, SYNONYM),
+            step.index,
+            hop.weight,
+            hop,
+        )
+        for step in steps
+        for hop in step.hops
+        if hop.supporting and hop.layer == "commonsense"
+    ]
+    return max(facts, key=lambda each: each[:3])[3] if facts else None
+
+
+def full_answer(answer: str, steps: Sequence[Step]) -> str:
+    if answer == "no":
+        return "No, no known fact supports that."
+    hops = [h for step in steps for h in step.hops if h.supporting and h.layer == "visual"]
+    clauses = [
+        f"the {hop.head.name} {english.says(hop.head.name, hop.relation)} the {hop.tail.name}"
+        for hop in hops
+    ]
+    if fact := supporting_fact(steps):
+        clauses.append(_stated(fact))
+    reasons = ", and ".join(dict.fromkeys(clauses))
+    opening = f"{answer[:1].upper()}{answer[1:]}"
+    return f"{opening}: {reasons}." if reasons else f"{opening}."
+
+
+def _stated(fact: Hop) -> str:
+    head = fact.head.name
+    if fact.relation in _WORDING:
+        link = _WORDING[fact.relation].format(be=english.be(head), have=english.says(head, "have"))
+    else:
+        link = english.says(head, normalise(fact.relation))
+    return f"{head} {link} {fact.tail.name}"

@@ -1,0 +1,36 @@
+"""How photos are read."""
+
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from scenetrace.errors import InputError
+from scenetrace.models.settings import faults
+
+MAX_CAPTIONS = 5
+MAX_LABELS = 2000
+
+
+class Looking(BaseSettings):
+    """Models are names on the Hugging Face hub, or folders.
+
+    `embedder` defaults to the one that Look's weights were fitted to. `labels` take the place of
+    the built-in object names.
+    """
+
+    model_config = SettingsConfigDict(env_prefix="SCENETRACE_", env_ignore_empty=True, frozen=True)
+
+    detector: str = "facebook/detr-resnet-50"
+    embedder: str | None = None
+    captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    captions: int = Field(default=1, ge=0, le=MAX_CAPTIONS)
+    labels: tuple[str, ...] = Field(default=(), max_length=MAX_LABELS)
+
+
+def looking(**given: Any) -> Looking:
+    """The settings, with the environment's or the default for each one that is None."""
+    try:
+        return Looking(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(f"Photo settings: {faults(error)}.") from error

@@ -1,0 +1,95 @@
+"""What each engine says, how far to believe it, and whose answer `auto` gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scenetrace.models.calibration import Calibration, Evidence, confidence, logit
+from scenetrace.models.lrta.parser import Reading
+from scenetrace.records.execution import Execution, Inference
+from scenetrace.records.program import Operation
+from scenetrace.records.trace import UNKNOWN
+from scenetrace.records.words import same_answer
+
+# Below this, the program is no more than Read's least bad guess.
+_LEAST_PROBABILITY = 0.1
+_NOT_UNDERSTOOD = "The question could not be read as one about the scene's objects."
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One engine's answer. `model` names the calibration that turns `evidence` into confidence."""
+
+    engine: str
+    execution: Execution
+    model: str
+    evidence: Evidence
+
+    def confidence(self, calibration: Calibration) -> float:
+        return confidence(calibration.get(self.model, {}), self.evidence)
+
+
+def visual_opinions(
+    reading: Reading, exact: Execution | None, neural: Inference | None
+) -> list[Opinion]:
+    """The opinions of the engines that ran Read's program, `exact` first."""
+    evidence = {"read": logit(reading.probability)}
+    executions = {}
+    if exact:
+        executions["exact"] = exact
+        evidence |= {f"doubt {doubt}": 1.0 for doubt in exact.doubts}
+        evidence["ambiguous"] = float(exact.ambiguous)
+    if neural:
+        executions["lrta"] = neural.execution
+        evidence["think"] = logit(neural.probability)
+    if exact and neural and not same_answer(exact.answer, neural.execution.answer):
+        evidence |= {"differ": 1.0, "think differs": evidence["think"]}
+    unsupported = any(step.operation is Operation.UNSUPPORTED for step in reading.program)
+    if unsupported or reading.probability < _LEAST_PROBABILITY:
+        refusal = Execution(UNKNOWN, _NOT_UNDERSTOOD, (), _NOT_UNDERSTOOD)
+        executions = dict.fromkeys(executions, refusal)
+    prefix = "auto " if len(executions) > 1 else ""
+    return [_opinion(name, found, prefix + name, evidence) for name, found in executions.items()]
+
+
+def knowledge_opinion(found: Inference) -> Opinion:
+    return _opinion("hgnmn", found.execution, "hgnmn", {"answer": logit(found.probability)})
+
+
+def _opinion(engine: str, execution: Execution, model: str, evidence: Evidence) -> Opinion:
+    if execution.answer == UNKNOWN:
+        return Opinion(engine, execution, model, {UNKNOWN: 1.0})
+    form = execution.answer if execution.answer in ("yes", "no") else "open"
+    return Opinion(engine, execution, model, {"bias": 1.0, form: 1.0, **evidence})
+
+
+def best_visual(opinions: Sequence[Opinion], calibration: Calibration) -> Opinion:
+    """The executor's, unless LRTA differs and is likelier to be right.
+
+    A guess never overrules the executor's finding that the scene lacks something.
+    """
+    first = opinions[0].execution.answer
+    rivals = [
+        other
+        for other in opinions[1:]
+        if UNKNOWN not in (first, other.execution.answer)
+        and not same_answer(other.execution.answer, first)
+    ]
+    return max([opinions[0], *rivals], key=lambda opinion: opinion.confidence(calibration))
+
+
+def choose(
+    visual: Sequence[Opinion], knowledge: Opinion | None, calibration: Calibration
+) -> Opinion:
+    """HGNMN's, where it was asked, unless it differs from the executor and has the weaker case."""
+    if knowledge is None:
+        return best_visual(visual, calibration)
+    if not visual:
+        return knowledge
+    other = best_visual(visual, calibration)
+    found = other.execution
+    if found.answer == UNKNOWN or same_answer(found.answer, knowledge.execution.answer):
+        return knowledge
+    if knowledge.execution.answer == UNKNOWN:
+        return other
+    clean = not found.doubts and other.confidence(calibration) > knowledge.confidence(calibration)
+    return other if clean else knowledge

@@ -1,0 +1,90 @@
+"""The questions that HGNMN trains on, each with its scene."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from pathlib import Path
+
+from scenetrace.errors import InputError
+from scenetrace.formats.facts import read_facts
+from scenetrace.formats.gqa_questions import read_questions
+from scenetrace.models.captions import with_terms
+from scenetrace.models.exact import asks_knowledge
+from scenetrace.records.fact import Fact
+from scenetrace.records.knowledge import Knowledge
+from scenetrace.records.question import Question
+from scenetrace.records.reach import FactIndex
+from scenetrace.records.scene import Scene
+from scenetrace.training.config import HgnmnData, find_files
+from scenetrace.training.corpus import load_facts, load_scenes
+from scenetrace.training.generator import generate
+from scenetrace.training.generator.compositional import generate_compositional, held_out
+
+Asked = tuple[Question, Scene]
+
+_DEV_GENERATED = 600
+_VISUAL = 30_000
+
+
+def unseen_by(questions: Iterable[Question]) -> Callable[[Fact], bool]:
+    """Tells the facts that training leaves out: the held-out ones that no real question cites."""
+    cited = {fact.id for question in questions for fact in question.facts}
+    return lambda fact: held_out(fact) and fact.id not in cited
+
+
+class KnowledgeCorpus:
+    """Held-out facts are kept from training, so that dev questions can rest on unseen ones.
+
+    `routing` pairs further questions with whether they need knowledge.
+    """
+
+    def __init__(self, data: HgnmnData, folder: Path, seed: int) -> None:
+        self._folder = folder
+        self._scenes: dict[tuple[str, ...], dict[str, Scene]] = {}
+        trusted = load_facts(find_files(folder, data.trusted_facts), with_starter=data.starter)
+        facts = trusted + [f for path in find_files(folder, data.facts) for f in read_facts(path)]
+        self.knowledge = Knowledge(trusted)
+
+        self.real = list(self._read(data.questions, data.scenes))
+        unseen = unseen_by(question for question, _ in self.real)
+
+        scenes = self._load(data.generator_scenes)
+        count = data.generated if data.generated_share else 0
+        made = generate_compositional(
+            list(scenes.values()), facts, count, seed, usable=lambda fact: not held_out(fact)
+        )
+        self.generated = _with_scenes(made, scenes)
+        if not self.real and not self.generated:
+            raise InputError("There is nothing to train on: no question has an answer and a scene.")
+        self.index = FactIndex(fact for fact in facts if not (count and unseen(fact)))
+
+        visual = (
+            q for path in find_files(folder, data.visual_questions) for q in read_questions(path)
+        )
+        self.routing = [(question.text, False) for question in islice(visual, _VISUAL)]
+        everyday = generate(list(scenes.values()), trusted, min(_VISUAL, count), seed)
+        self.routing += [(q.text, asks_knowledge(q.program or ())) for q in everyday]
+
+        scenes = self._load(data.dev_generator_scenes)
+        count = min(_DEV_GENERATED, data.dev_limit)
+        made = generate_compositional(list(scenes.values()), facts, count, seed, usable=unseen)
+        real = list(islice(self._read(data.dev_questions, data.dev_scenes), data.dev_limit))
+        dev = {"real": real, "generated": _with_scenes(made, scenes)}
+        self.dev = {name: asked for name, asked in dev.items() if asked}
+        if not self.dev:
+            raise InputError("There is no dev question with an answer and a scene.")
+        self.dev_index = FactIndex(facts)
+
+    def _load(self, patterns: list[str]) -> dict[str, Scene]:
+        if tuple(patterns) not in self._scenes:
+            scenes = with_terms(load_scenes(find_files(self._folder, patterns)).values())
+            self._scenes[tuple(patterns)] = {scene.id: scene for scene in scenes}
+        return self._scenes[tuple(patterns)]
+
+    def _read(self, questions: list[str], scenes: list[str]) -> list[Asked]:
+        read = (q for path in find_files(self._folder, questions) for q in read_questions(path))
+        return _with_scenes((q for q in read if q.answer is not None), self._load(scenes))
+
+
+def _with_scenes(questions: Iterable[Question], scenes: dict[str, Scene]) -> list[Asked]:
+    known = scenes | {"": Scene("")}
+    return [(q, known[q.scene_id]) for q in questions if q.scene_id in known]

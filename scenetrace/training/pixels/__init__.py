@@ -1,0 +1,1 @@
+"""Training LRTA end to end, from pixels to answers."""
