@@ -141,7 +141,9 @@ class Answerer:
         return cases
 
     def _with_candidates(self, cases: list[Case], reasoner: str) -> list[Case]:
-        routes = self.reasoner.route([case.reading for case in cases], reasoner)
+        routes = [reasoner == "hgnmn"] * len(cases)
+        if reasoner == "auto":
+            routes = self.reasoner.route([c.reading for c in cases], self._store.relation_types())
         routed = [i for i, case in enumerate(cases) if routes[i] or not case.subgraph.scene.id]
         asked = [(cases[index].subgraph.scene, cases[index].reading.text) for index in routed]
         for index, candidates in zip(routed, self._store.candidates(asked), strict=True):

@@ -87,6 +87,10 @@ def pull(
     ]
 
 
+def relation_types(tx: ManagedTransaction) -> list[str]:
+    return sorted(set(tx.run(_STATE).values()[0][1]) - STRUCTURAL_TYPES)
+
+
 def _fact_queries(types: Collection[str]) -> list[str]:
     """A type that is not all word characters is no fact's, so none can break out of its quotes."""
     safe = sorted(t for t in types if re.fullmatch(r"\w+", t) and t not in STRUCTURAL_TYPES)

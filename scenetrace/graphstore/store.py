@@ -152,6 +152,10 @@ class Store:
             return []
         return self._connection.read(candidate_queries.pull, requests, self._neighbourhoods)
 
+    def relation_types(self) -> list[str]:
+        """The relationship types in use, apart from the schema's own."""
+        return self._connection.read(candidate_queries.relation_types)
+
     def write_traces(self, traces: Sequence[Trace]) -> None:
         """Store all of `traces` or none. One that an edit has overtaken is marked stale."""
         if traces:

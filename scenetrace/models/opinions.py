@@ -1,9 +1,11 @@
 """What each engine says, how far to believe it, and whose answer `auto` gives."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scenetrace.models.calibration import Calibration, Evidence, confidence, logit
+from scenetrace.models.exact.state import LOOSE_FACT, UNTRUSTED_FACT
 from scenetrace.models.lrta.parser import Reading
 from scenetrace.records.execution import Execution, Inference
 from scenetrace.records.program import Operation
@@ -12,6 +14,9 @@ from scenetrace.records.words import same_answer
 
 # Below this, the program is no more than Read's least bad guess.
 _LEAST_PROBABILITY = 0.1
+# Below this, an answer of HGNMN's that the executor cannot match is a guess.
+_FOUNDED, _LEAST_FOUNDED = "founded", logit(0.35)
+_WEAK_FACTS = frozenset((LOOSE_FACT, UNTRUSTED_FACT))
 _NOT_UNDERSTOOD = "The question could not be read as one about the scene's objects."
 
 
@@ -52,7 +57,11 @@ def visual_opinions(
 
 
 def knowledge_opinion(found: Inference) -> Opinion:
-    return _opinion("hgnmn", found.execution, "hgnmn", {"answer": logit(found.probability)})
+    evidence = {
+        "answer": logit(found.probability),
+        _FOUNDED: logit(found.probability + found.alike),
+    }
+    return _opinion("hgnmn", found.execution, "hgnmn", evidence)
 
 
 def _opinion(engine: str, execution: Execution, model: str, evidence: Evidence) -> Opinion:
@@ -85,11 +94,13 @@ def choose(
         return best_visual(visual, calibration)
     if not visual:
         return knowledge
-    other = best_visual(visual, calibration)
+    other, sure = best_visual(visual, calibration), knowledge.confidence(calibration)
     found = other.execution
-    if found.answer == UNKNOWN or same_answer(found.answer, knowledge.execution.answer):
+    if found.answer == UNKNOWN:
+        return knowledge if knowledge.evidence.get(_FOUNDED, -math.inf) >= _LEAST_FOUNDED else other
+    if same_answer(found.answer, knowledge.execution.answer):
         return knowledge
     if knowledge.execution.answer == UNKNOWN:
-        return other
-    clean = not found.doubts and other.confidence(calibration) > knowledge.confidence(calibration)
-    return other if clean else knowledge
+        weak = _WEAK_FACTS.intersection(found.doubts) or other.confidence(calibration) < 0.5
+        return knowledge if weak else other
+    return other if not found.doubts and other.confidence(calibration) > sure else knowledge

@@ -15,6 +15,7 @@ from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.parser import Reading, parse
 from scenetrace.models.opinions import Opinion, choose, knowledge_opinion, visual_opinions
 from scenetrace.models.retrieval import Ranked, Retrieval
+from scenetrace.models.retrieval.query import names_own_relation
 from scenetrace.models.weights import Weights
 from scenetrace.records.execution import Execution, Inference
 from scenetrace.records.reach import Candidates
@@ -76,13 +77,12 @@ class Reasoner:
     def read(self, questions: Sequence[str]) -> list[Reading]:
         return parse(self._visual.model, questions)
 
-    def route(self, readings: Sequence[Reading], reasoner: str) -> list[bool]:
-        """Which questions go to HGNMN."""
-        if reasoner != "auto":
-            return [reasoner == "hgnmn"] * len(readings)
+    def route(self, readings: Sequence[Reading], relations: Collection[str]) -> list[bool]:
+        """Which questions `auto` sends to HGNMN. `relations` are the store's."""
         chances = hgnmn.route(self._knowledge.model, [reading.words for reading in readings])
         return [
-            p > 0.5 or asks_knowledge(r.program) for p, r in zip(chances, readings, strict=True)
+            p > 0.5 or asks_knowledge(r.program) or names_own_relation(r.text, relations)
+            for p, r in zip(chances, readings, strict=True)
         ]
 
     def rank(self, case: Case, settings: Retrieval) -> Ranked:

@@ -25,7 +25,11 @@ class Execution:
 
 @dataclass(frozen=True, slots=True)
 class Inference:
-    """A neural engine's execution. `probability` is the model's own, before calibration."""
+    """A neural engine's execution. `probability` is the model's own, before calibration.
+
+    `alike` is the probability of other answers that are just as well founded: a thing's other uses.
+    """
 
     execution: Execution
     probability: float
+    alike: float = 0.0

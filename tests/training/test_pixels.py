@@ -7,8 +7,11 @@ import torch
 
 import scenetrace
 from scenetrace.cli.demo import DATA
+from scenetrace.models.look.model import Look
 from scenetrace.models.lrta.look import Objects
-from scenetrace.training.config import PixelsConfig, load_config
+from scenetrace.models.weights import Models
+from scenetrace.training.config import LookConfig, PixelsConfig, load_config
+from scenetrace.training.look.job import train_look
 from scenetrace.training.loop import fit
 from scenetrace.training.pixels.job import pixels_job
 from scenetrace.training.pixels.matching import Targets, match
@@ -79,3 +82,16 @@ def test_it_fits_its_photo_and_its_weights_read_photos(setting, store):
         db.ingest_images(DATA / "coffee.jpg", captions=0, weights=path.parent)
         assert db.ask("coffee", "What color is the cup?").answer == "red"
     assert store.scenes(["coffee"])["coffee"].objects[0].model.startswith("lrta-look-")
+
+
+def test_look_learns_the_words_of_its_scenes(setting, tmp_path, monkeypatch):
+    monkeypatch.setenv("SCENETRACE_CAPTIONS", "0")
+    data = CONFIG.partition("[model]")[0].replace('dev_scenes = ["scenes.json"]', "")
+    (tmp_path / "look.toml").write_text(f"{data}[training]\nepochs = 60")
+    config, path = (
+        load_config(LookConfig, str(tmp_path / "look.toml")),
+        tmp_path / "look.safetensors",
+    )
+    assert train_look(config, tmp_path, path, torch.device("cpu"), print) == 1
+    vocabulary = Models(path).get(Look).model.vocabulary
+    assert (vocabulary.names[:2], vocabulary.predicates) == (("cup", "saucer"), ("on",))

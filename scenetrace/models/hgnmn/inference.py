@@ -9,16 +9,18 @@ from torch import Tensor
 from scenetrace.models.hgnmn.config import NOOP
 from scenetrace.models.hgnmn.layers import COMMONSENSE, NODE_TYPES, VISUAL, Layers, without_layers
 from scenetrace.models.hgnmn.model import Hgnmn
-from scenetrace.models.hgnmn.sentence import full_answer
+from scenetrace.models.hgnmn.sentence import full_answer, supporting_fact
 from scenetrace.models.hgnmn.steps import Place, Record, Tracer
 from scenetrace.models.hgnmn.tensors import encode, hierarchy
 from scenetrace.models.lrta.layers import spelling_groups
 from scenetrace.models.lrta.spans import Words, question_batch
 from scenetrace.records.execution import Execution, Inference
+from scenetrace.records.fact import Fact
 from scenetrace.records.trace import UNKNOWN, Attention, Step
-from scenetrace.records.words import singular
+from scenetrace.records.words import phrase_key, singular, stem
 
 _NO_FACT = "No known fact answers the question."
+_DECIDED = 0.5
 
 
 def candidate_texts(layers: Layers) -> tuple[list[str], list[str]]:
@@ -80,8 +82,14 @@ def _answer(model: Hgnmn, record: Record, logits: list[Tensor]) -> Inference:
     groups = torch.tensor(spelling_groups([singular(text) for text in flat], len(flat)))
     probability, group = torch.zeros_like(p).scatter_add(0, groups, p).max(0)
     best = int((p * (groups == group)).argmax())
+    first_fact, alike = len(texts[0]) + len(texts[1]), 0.0
+    if 0 <= best - first_fact < len(layers.ranked.facts):
+        chosen, together = _among_tails(layers.ranked.facts, p[first_fact:], best - first_fact)
+        best = first_fact + chosen
+        probability = p[groups == groups[best]].sum()
+        alike = max(0.0, together - float(probability))
     answer, weight = flat[best], round(float(probability), 4)
-    row, fact = best - len(texts[0]), best - len(texts[0]) - len(texts[1])
+    row, fact = best - len(texts[0]), best - first_fact
 
     if fact >= 0:
         source, target = record.edge_index[COMMONSENSE][:, fact].tolist()
@@ -100,9 +108,35 @@ def _answer(model: Hgnmn, record: Record, logits: list[Tensor]) -> Inference:
         last = Step(0, "answer", "describe and classify")
         path = set() if answer in ("no", UNKNOWN) else _described(record)
     steps = Tracer(record).steps(path, last)
+    if answer == "yes" and not layers.subgraph.scene.id and not _is_asked(steps, record.words):
+        answer, steps = UNKNOWN, Tracer(record).steps(set(), last)
     if answer == UNKNOWN:
         return Inference(Execution(UNKNOWN, _NO_FACT, steps, _NO_FACT), float(probability))
-    return Inference(Execution(answer, full_answer(answer, steps), steps), float(probability))
+    return Inference(
+        Execution(answer, full_answer(answer, steps), steps), float(probability), alike
+    )
+
+
+def _among_tails(facts: Sequence[Fact], p: Tensor, best: int) -> tuple[int, float]:
+    """The fact to give of those with `best`'s head and relation, and their joint probability.
+
+    Where the question does not tell a kettle's uses apart, the facts' weights do.
+    """
+    own = facts[best]
+    rows = [i for i, f in enumerate(facts) if (f.head, f.relation) == (own.head, own.relation)]
+    together = float(p[rows].sum())
+    if p[best] < _DECIDED * together:
+        best = max(rows, key=lambda row: float(p[row]) * facts[row].weight)
+    return best, together
+
+
+def _is_asked(steps: Sequence[Step], words: Words) -> bool:
+    """Whether the question names both ends of the cited fact, each by a word of its own."""
+    fact = supporting_fact(steps)
+    if fact is None:
+        return False
+    head, tail = ({*phrase_key(end.name)} & {*map(stem, words)} for end in (fact.head, fact.tail))
+    return bool(head and tail) and len(head | tail) > 1
 
 
 def _described(record: Record) -> set[Place]:

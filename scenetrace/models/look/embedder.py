@@ -16,7 +16,7 @@ from scenetrace.models.look.pretrained import load, load_network
 _MARGIN = torch.tensor([-0.05, -0.05, 1.05, 1.05])
 # A crop of at least this share of the frame is read at this many pixels a side.
 _SIDES = ((0.9, 224), (0.1, 160), (0.0, 128))
-_TEXTS_AT_ONCE = 64
+_TEXTS_AT_ONCE, _REMEMBERED = 64, 20_000
 
 
 class Embedder:
@@ -24,6 +24,7 @@ class Embedder:
 
     def __init__(self, name: str, device: torch.device) -> None:
         self._name, self._device = name, device
+        self._known: dict[str, Tensor] = {}
 
     @cached_property
     def _vision(self) -> Any:
@@ -49,6 +50,13 @@ class Embedder:
             pixels = (pixels / 127.5 - 1).to(model.device, model.dtype)
             vectors[rows] = model(pixels, interpolate_pos_encoding=True).pooler_output.float().cpu()
         return normalize(vectors, dim=-1)
+
+    def remembered(self, texts: Sequence[str]) -> Tensor:
+        """As `texts`, but each text is embedded once."""
+        known = self._known if len(self._known) < _REMEMBERED else {}
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            self._known = known = known | dict(zip(new, self.texts(new), strict=True))
+        return torch.stack([known[text] for text in texts])
 
     @torch.inference_mode()
     def texts(self, texts: Sequence[str]) -> Tensor:

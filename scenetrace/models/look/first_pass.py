@@ -17,7 +17,7 @@ from scenetrace.records.words import singular
 
 NAMES_KEPT = 14
 _LEAST_NAME, _LEAST_PLACE = 0.2, 0.02
-_LEAST_ATTRIBUTE, _LEAST_SHARE = 0.1, 0.4
+_LEAST_ATTRIBUTE, _LEAST_SHARE = 0.1, 0.5
 _OWN_LABEL_BONUS, _LEAST_OWN = 3.0, 0.5
 
 

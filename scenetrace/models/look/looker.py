@@ -1,12 +1,10 @@
 """Look behind one interface: photos to scenes, and a second look for each question."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
 from PIL.Image import Image
-from torch import Tensor
 
 from scenetrace.errors import ModelError
 from scenetrace.models.look.embedder import Embedder
@@ -22,59 +20,48 @@ from scenetrace.records.program import Program
 from scenetrace.records.scene import Photo, Scene
 from scenetrace.records.subgraph import Subgraph
 
-_REMEMBERED = 20_000
-
 
 class Looker:
     """Only the pretrained models run on `device`. Look's own networks are small."""
 
     def __init__(self, weights: Weights[Look], settings: Looking, device: torch.device) -> None:
-        self.weights, self._settings = weights, settings
-        self._embedder_name = settings.embedder or weights.model.embedder
-        self._embedder = Embedder(self._embedder_name, device)
-        self._eyes = Eyes(settings, self._embedder, device)
-        self._texts: dict[str, Tensor] = {}
+        self._weights, self._settings, self._device = weights, settings, device
+        self._own_embedder = settings.embedder or weights.model.embedder
+        self._embedders: dict[str, Embedder] = {}
+        self._eyes: Eyes | None = None
 
     def photo(self, sha256: str) -> Photo:
         """What a scene that this looker made of the photo would record."""
         settings = self._settings
-        digest = hashlib.sha256(f"{self.weights.version} {settings!r}".encode()).hexdigest()[:16]
-        captioner = settings.captioner if settings.captions else None
-        return Photo(sha256, digest, settings.detector, self._embedder_name, captioner)
+        return settings.photo(sha256, self._weights.version, settings.detector, self._own_embedder)
 
     def see(self, images: Sequence[Image], frames: Sequence[Scene]) -> list[Scene]:
         """`frames` are empty scenes with an id, a size and a photo."""
-        self._check_embedder(self._embedder_name)
-        model, labels = self.weights.model, self._settings.labels
-        sights = (Sight(model, scene, self.embed, labels) for scene in self._eyes(images, frames))
-        return [first_pass(sight, labels, self.weights.version) for sight in sights]
+        embedder, labels = self._embedder(self._own_embedder), self._settings.labels
+        self._eyes = self._eyes or Eyes(self._settings, embedder, self._device)
+        model, version = self._weights.model, self._weights.version
+        sights = (Sight(model, s, embedder.remembered, labels) for s in self._eyes(images, frames))
+        return [first_pass(sight, labels, version) for sight in sights]
 
     def look_again(self, program: Program, subgraph: Subgraph) -> tuple[Subgraph, Checks]:
-        model, scene = self.weights.model, subgraph.scene
-        if len(scene.regions[0].vector) != 2 * model.width:
-            raise _other_embedder(scene.photo.embedder if scene.photo else None, model)
-        graph, checks = look_again(model, self.embed, program, subgraph)
-        calibration = self.weights.calibration.get("photo", {})
-        return graph, replace(checks, calibration=calibration, version=self.weights.version)
+        """Words are embedded by the model that embedded the scene's regions."""
+        photo, weights = subgraph.scene.photo, self._weights
+        embedder = self._embedder((photo and photo.embedder) or self._own_embedder)
+        graph, checks = look_again(weights.model, embedder.remembered, program, subgraph)
+        calibration = weights.calibration.get("photo", {})
+        return graph, replace(checks, calibration=calibration, version=weights.version)
 
-    def embed(self, texts: Sequence[str]) -> Tensor:
-        known = self._texts if len(self._texts) < _REMEMBERED else {}
-        if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known = known | dict(zip(new, self._embedder.texts(new), strict=True))
-            self._texts = known
-        return torch.stack([known[text] for text in texts])
-
-    def _check_embedder(self, name: str) -> None:
-        """Another name may be a copy of the same model, which one prompt's vector shows."""
-        model = self.weights.model
-        if name != model.embedder:
-            (probe,) = self.embed(model.vocabulary.prompts[:1])
-            if len(probe) != model.width or probe @ model.prompts[0] < 0.98:
-                raise _other_embedder(name, model)
-
-
-def _other_embedder(name: str | None, model: Look) -> ModelError:
-    return ModelError(
-        f"Look's weights were fitted to the embedder {model.embedder!r}, not to {name!r}. "
-        "Fit others with `scenetrace train look --embedder`, and give them as --weights."
-    )
+    def _embedder(self, name: str) -> Embedder:
+        """Another name may be a copy of the weights' own model, which one prompt's vector shows."""
+        model = self._weights.model
+        if name not in self._embedders:
+            embedder = Embedder(name, self._device)
+            if name != model.embedder:
+                (probe,) = embedder.texts(model.vocabulary.prompts[:1])
+                if len(probe) != model.width or probe @ model.prompts[0] < 0.98:
+                    raise ModelError(
+                        f"Look's weights were fitted to {model.embedder!r}, not to {name!r}. "
+                        "Give --weights from `scenetrace train look --embedder`."
+                    )
+            self._embedders[name] = embedder
+        return self._embedders[name]

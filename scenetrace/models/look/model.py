@@ -7,7 +7,7 @@ from scenetrace.models.look.priors import AttributePrior, NamePrior, RelationPre
 from scenetrace.models.look.vocabulary import Vocabulary
 
 NAME_EVIDENCE = 14
-ATTRIBUTE_EVIDENCE = 8
+ATTRIBUTE_EVIDENCE = 9
 
 
 class Look(nn.Module):

@@ -1,5 +1,6 @@
 """How photos are read."""
 
+import hashlib
 from typing import Any
 
 from pydantic import Field, ValidationError
@@ -7,6 +8,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from scenetrace.errors import InputError
 from scenetrace.models.settings import faults
+from scenetrace.records.scene import Photo
 
 MAX_CAPTIONS = 5
 MAX_LABELS = 2000
@@ -26,6 +28,11 @@ class Looking(BaseSettings):
     captioner: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
     captions: int = Field(default=1, ge=0, le=MAX_CAPTIONS)
     labels: tuple[str, ...] = Field(default=(), max_length=MAX_LABELS)
+
+    def photo(self, sha256: str, version: str, detector: str, embedder: str | None) -> Photo:
+        """The record of a photo that the weights `version` read with these settings."""
+        digest = hashlib.sha256(f"{version} {self!r}".encode()).hexdigest()[:16]
+        return Photo(sha256, digest, detector, embedder, self.captioner if self.captions else None)
 
 
 def looking(**given: Any) -> Looking:

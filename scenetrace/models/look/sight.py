@@ -119,8 +119,12 @@ class Sight:
         colour = torch.tensor([float("color" in a.kinds) for a in self.attributes])
         among_colours = (prior + seen + (colour - 1) * 1e4).log_softmax(-1) * colour
         level = seen.mean(-1, keepdim=True)
+        # A crop that the detector drew around this very thing shows little else.
+        classes, own = self.model.vocabulary.detected_as, self.scene.regions
+        fills = [classes.get(n) == own[r].label for r, n in zip(regions, names, strict=True)]
+        framed = (seen - level) * torch.tensor(fills)[:, None]
         columns = [
-            *(torch.ones(1), prior, seen, level, self._by_attribute.mean(0)),
+            *(torch.ones(1), prior, seen, level, framed, self._by_attribute.mean(0)),
             *(colour, colour * (seen - level), among_colours),
         ]
         return torch.stack(torch.broadcast_tensors(*columns), -1)

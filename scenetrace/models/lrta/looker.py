@@ -1,6 +1,5 @@
 """Scene graphs of photos from LRTA's own Look module."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -62,9 +61,7 @@ class OwnLooker:
         self._captioner = Captioner(settings.captioner, device) if settings.captions else None
 
     def photo(self, sha256: str) -> Photo:
-        version, settings = self._weights.version, self._settings
-        digest = hashlib.sha256(f"{version} {settings!r}".encode()).hexdigest()[:16]
-        return Photo(sha256, digest, version, None, settings.captioner if self._captioner else None)
+        return self._settings.photo(sha256, self._weights.version, self._weights.version, None)
 
     def see(self, images: Sequence[Image], frames: Sequence[Scene]) -> list[Scene]:
         weights, count = self._weights, self._settings.captions

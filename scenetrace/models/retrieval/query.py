@@ -59,6 +59,11 @@ def question_words(question: str, relations: Iterable[str] = ()) -> dict[int, st
     return {key: word for key, word in words.items() if key not in spent}
 
 
+def names_own_relation(question: str, relations: Iterable[str]) -> bool:
+    """Whether the question spells one of a user's own relations."""
+    return question_words(question, relations).keys() != question_words(question).keys()
+
+
 @dataclass(frozen=True)
 class Query:
     """`weights` says how much each of `words` tells about the fact; they sum to 1.

@@ -32,6 +32,7 @@ from scenetrace.training.ranker import train_ranker
 _RANKER_REAL, _RANKER_GENERATED = 10_000, 2500
 _CLOSED_ANSWERS = 300
 _BATCH = 32
+_CLOSED = (UNKNOWN, "yes", "no")
 
 Dev = dict[str, list[tuple[Question, Words, Layers]]]
 
@@ -90,11 +91,14 @@ def hgnmn_job(
 def _closed_answers(examples: Sequence[Example]) -> list[str]:
     counts = Counter(example.answer for example in examples)
     frequent = (text for text, count in counts.most_common(_CLOSED_ANSWERS) if count > 1)
-    return list(dict.fromkeys((UNKNOWN, "yes", "no", *frequent)))
+    return list(dict.fromkeys((*_CLOSED, *frequent)))
 
 
 def judge(model: Hgnmn, dev: Dev) -> tuple[dict[str, float], Calibration]:
-    """The accuracy on each kind of dev question, and the calibration over all of them."""
+    """The accuracy on each kind of dev question, and the calibration.
+
+    Generated questions are easier, so beside real ones only their `_CLOSED` answers count.
+    """
     accuracy, evidence, right = {}, [], []
     for name, rows in dev.items():
         flags = []
@@ -102,7 +106,8 @@ def judge(model: Hgnmn, dev: Dev) -> tuple[dict[str, float], Calibration]:
             questions, words, layers = zip(*rows[start : start + _BATCH], strict=True)
             for question, found in zip(questions, infer(model, words, layers, "pyg"), strict=True):
                 flags.append(question.accepts(found.execution.answer))
-                evidence.append(knowledge_opinion(found).evidence)
+                if name == "real" or "real" not in dev or found.execution.answer in _CLOSED:
+                    evidence.append(knowledge_opinion(found).evidence)
+                    right.append(flags[-1])
         accuracy[name] = sum(flags) / max(len(flags), 1)
-        right += flags
     return accuracy, {"hgnmn": fit(evidence, right)}

@@ -17,7 +17,7 @@ from scenetrace.training.look.priors import Truth, region_targets
 
 # Chosen on dev. Few training objects have attributes, so those weights may move less.
 _NAMES = [0.0, 1.0], 0.3
-_ATTRIBUTES = [0.0, 1.0, 0.5, -0.5], 0.03
+_ATTRIBUTES = [0.0, 1.0, 0.5, -0.5, 0.5], 0.03
 
 
 def fit_joining(model: Look, photos: Sequence[tuple[Scene, Truth]], embed: Embed) -> None:
