@@ -84,7 +84,8 @@ def test_folders_are_walked_without_hidden_files(tmp_path):
 @pytest.mark.parametrize(
     "text",
     ["forklift\npallet jack\n", "\ufeffLabel\r\nForklift\r\n\r\npallet_jack",
-     "forklift, pallet jack", '# ours\nid;name\n1;"forklift"\n2;"pallet jack"\n'],
+     "forklift, pallet jack", '# ours\nid;name\n1;"forklift"\n2;"pallet jack"\n',
+     "Depot list\n\nlabel,note\nforklift,new\npallet jack,old\n"],
 )  # fmt: skip
 def test_label_lists(tmp_path, text):
     (tmp_path / "labels.txt").write_text(text, newline="")
