@@ -96,9 +96,12 @@ def _answer(model: Hgnmn, record: Record, logits: list[Tensor]) -> Inference:
         hop = replace(
             layers.hop(COMMONSENSE, fact % len(layers.ranked.facts)), weight=weight, supporting=True
         )
-        attended = (Attention(layers.nodes[COMMONSENSE][target], weight),)
+        named = [row for row, text in enumerate(texts[1]) if singular(text) == singular(answer)]
+        shown = sorted(named, key=lambda row: -record.attention[VISUAL][row, -1])[:1]
+        ends = [(COMMONSENSE, target), *((VISUAL, row) for row in shown)]
+        attended = tuple(Attention(layers.nodes[layer][row], weight) for layer, row in ends)
         last = Step(0, "answer", "point along a fact", attended, (hop,))
-        path = {(COMMONSENSE, source), (COMMONSENSE, target)}
+        path = {(COMMONSENSE, source), *ends}
     elif row >= 0:
         last = Step(
             0, "answer", "point at an object", (Attention(layers.nodes[VISUAL][row], weight),)

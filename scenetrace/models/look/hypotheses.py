@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 
 from scenetrace.models.exact.attributes import Attributes
+from scenetrace.models.exact.geometry import overlap
 from scenetrace.models.exact.names import ANYTHING, MAIN, Names
 from scenetrace.models.exact.spelling import core
 from scenetrace.models.look.boxes import overlaps, to_box
@@ -21,6 +22,7 @@ _CANDIDATES, _ANCHORS = 250, 8
 _HELD = 0.5
 # Given that a thing is in the photo, its looks say more about where than they did about whether.
 _BY_LOOKS, _ANSWER_BY_LOOKS = 0.5, 0.3
+_SAME = 0.8
 _VAGUE = 0.02
 _ELSEWHERE = 0.01
 
@@ -64,12 +66,14 @@ class Hypotheses:
     def __init__(self, sight: Sight, subgraph: Subgraph) -> None:
         self._sight, self._scene = sight, subgraph.scene
         self._chances = sight.name_chances()
-        self._stored = {(o.region, singular(o.name)): o for o in self._scene.objects}
+        self._stored: dict[str, list[SceneObject]] = {}
+        for item in self._scene.objects:
+            self._stored.setdefault(singular(item.name), []).append(item)
         knowledge = Knowledge(subgraph.facts)
         self.attributes = Attributes(self._scene, knowledge)
         self._names = Names(self._scene, knowledge, self.attributes)
         likely = {name for region in self._scene.regions for name, _ in region.names}
-        likely |= {name for _, name in self._stored}
+        likely |= self._stored.keys()
         words = Scene("", tuple(SceneObject(name, name) for name in sorted(likely)))
         self._words = Names(words, knowledge, Attributes(words, knowledge))
 
@@ -90,15 +94,19 @@ class Hypotheses:
         weighed = chances * looks * weights * torch.tensor([[1.0], [_HELD]])
         best = weighed.flatten().topk(min(_CANDIDATES, weighed.numel())).indices
         places = torch.stack(torch.unravel_index(best, weighed.shape), -1).tolist() if names else []
-        return [
-            self._guess(r, mode, names[n], float(chances[r, mode, n]), float(weighed[r, mode, n]))
-            for r, mode, n in places
-        ]
+        found: dict[str, Guess] = {}
+        for r, m, n in places:
+            guess = self._guess(r, m, names[n], float(chances[r, m, n]), float(weighed[r, m, n]))
+            found.setdefault(guess.item.id, guess)
+        return list(found.values())
 
     def _guess(self, region: int, mode: int, name: str, seen: float, own: float) -> Guess:
-        if mode == IS and (stored := self._stored.get((region, name))):
-            return Guess(stored, (region, mode), max(seen, stored.score), own)
-        scene = self._scene
+        """A name seen on or around a stored object of that name is that object."""
+        scene, frame = self._scene, self._scene.regions[region].box
+        namesakes = sorted(self._stored.get(name, ()), key=lambda item: item.region != region)
+        for stored in namesakes:
+            if stored.box and stored.region is not None and overlap(stored.box, frame) >= _SAME:
+                return Guess(stored, (stored.region, IS), max(seen, stored.score), own)
         box = to_box(self._sight.boxes[region, mode], scene.width or 1, scene.height or 1)
         item = SceneObject(f"{region}.{mode} {name}", name, (), box, region=region, checked=True)
         return Guess(item, (region, mode), seen, own)

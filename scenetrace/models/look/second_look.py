@@ -112,7 +112,7 @@ class _Run:
         elif operation is Op.QUERY:
             self._presuppose([guesses.described(branch[0], step.kind)])
         else:
-            self._presuppose(branch)
+            self._presuppose([] if self._phrase in ANYTHING and not branch[0].parent else branch)
             # The reasoner narrows the objects in a way that regions cannot follow.
             self._branches[-1] = []
 
