@@ -44,7 +44,9 @@ def test_py2neo_reads_a_trace(store, answer, external):
     graph = py2neo.Graph(external.uri, auth=(external.username, external.password))
     (node,) = graph.nodes.match("Trace", run="r1")
     assert (node["id"], node["agreed"], node["correct"]) == (trace.id, ["exact"], False)
-    assert node["created_at"].to_native().replace(tzinfo=UTC) == trace.created_at
+    # py2neo holds seconds as a float, which can lose a microsecond.
+    created_at = node["created_at"].to_native().replace(tzinfo=UTC)
+    assert abs(created_at - trace.created_at).total_seconds() < 1e-5
     assert graph.run(
         "MATCH (:Trace)-[:HAS_STEP]->(s)-[a:ATTENDED]->(n) RETURN n.name, a.weight ORDER BY n.name"
     ).to_table() == [("cups", 0.75), ("new word", 1.0)]

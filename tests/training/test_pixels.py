@@ -38,10 +38,11 @@ dev_photos = ["coffee.jpg"]
 side = 64
 
 [training]
-steps = 60
+steps = 100
 batch_size = 1
-questions_per_photo = 2
-learning_rate = 5e-3
+questions_per_photo = 1
+learning_rate = 3e-3
+detector_learning_rate = 1e-5
 """
 
 
