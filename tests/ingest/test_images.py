@@ -57,6 +57,11 @@ def test_a_photo_is_seen_once_and_then_only_reasoned_about(db, store, tmp_path, 
     )
     assert {"i": "check(saucer)"} in db.cypher(query, {"id": saucer.id})
     assert db.ask("coffee", "What color is the giraffe?").answer == "unknown"
+    sides = [
+        db.ask("coffee", f"Is the spoon to the {side} of the cup?") for side in ("left", "right")
+    ]
+    assert [trace.answer for trace in sides] == ["no", "yes"]
+    assert sides[0].steps[0].instruction == "check(spoon, to the left of, cup): not seen"
     assert db.ask("coffee", "How many cups are there?").answer == "1"
     for reasoner in ("auto", "hgnmn"):
         assert db.ask("coffee", "What can I drink from?", reasoner=reasoner).answer == "cup"

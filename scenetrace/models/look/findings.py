@@ -78,7 +78,15 @@ class Findings:
 
     def reject(self, phrase: str, guess: Guess) -> None:
         """Record that `guess`, the best place for `phrase`, was not likely enough."""
-        self._note(phrase, guess.item, guess.own * guess.fit, ": not seen")
+        words = [phrase, *(value for value, _ in guess.attributes[:1] if not guess.denied)]
+        if guess.relation and guess.parent:
+            ends = {
+                guess.parent.item.id: guess.parent.item.name,
+                guess.item.id: " ".join(words[::-1]),
+            }
+            link = guess.relation
+            words = [ends[link.subject], link.predicate, ends[link.object]]
+        self._note(", ".join(words), guess.item, guess.own * guess.fit, ": not seen")
 
     def result(self) -> tuple[Subgraph, Checks]:
         objects, relations = tuple(self._objects.values()), tuple(self._relations.values())

@@ -11,6 +11,7 @@ from scenetrace.models.exact.names import ANYTHING, MAIN, Names
 from scenetrace.models.exact.spelling import core
 from scenetrace.models.look.boxes import overlaps, to_box
 from scenetrace.models.look.priors import IS
+from scenetrace.models.look.proposals import SURE
 from scenetrace.models.look.relations import pair_chances, wording_weights
 from scenetrace.models.look.sight import Sight
 from scenetrace.records.knowledge import Knowledge
@@ -23,6 +24,7 @@ _HELD = 0.5
 # Given that a thing is in the photo, its looks say more about where than they did about whether.
 _BY_LOOKS, _ANSWER_BY_LOOKS = 0.5, 0.3
 _SAME = 0.8
+_FAINT = 0.1
 _VAGUE = 0.02
 _ELSEWHERE = 0.01
 
@@ -98,7 +100,10 @@ class Hypotheses:
         for r, m, n in places:
             guess = self._guess(r, m, names[n], float(chances[r, m, n]), float(weighed[r, m, n]))
             found.setdefault(guess.item.id, guess)
-        return list(found.values())
+        # Where the detector has found the cup, a faint second one is not what "the cup" means.
+        settled = not as_answer and word not in ANYTHING
+        settled = settled and any(g.seen >= SURE for g in found.values() if not g.item.checked)
+        return [g for g in found.values() if not (settled and g.item.checked and g.seen < _FAINT)]
 
     def _guess(self, region: int, mode: int, name: str, seen: float, own: float) -> Guess:
         """A name seen on or around a stored object of that name is that object."""
