@@ -115,11 +115,10 @@ def _load_photos(
     weights: Path | None,
 ) -> dict[str, str]:
     """The scene of each photo. It has an id of its own, so a loaded true graph stays as it is."""
-    from scenetrace.formats.photos import find_photos
-    from scenetrace.formats.report import Report
+    from scenetrace.formats.photos import photos_by_name
     from scenetrace.ingest.images import Reader, ingest_images
 
-    files = {path.stem: path for path in find_photos([folder], Report())}
+    files = photos_by_name([folder])
     if missing := [id_ for id_ in wanted if id_ not in files]:
         raise InputError(f"{folder} has no photo of scene {missing[0]!r}.")
     paths, reader = [files[id_] for id_ in wanted], Reader({}, device, weights)

@@ -61,6 +61,11 @@ def find_photos(paths: Iterable[Path], report: Report) -> Iterator[Path]:
         yield from (Path(error.filename) for error in closed)
 
 
+def photos_by_name(paths: Iterable[Path]) -> dict[str, Path]:
+    """The photos in `paths`, by their names without the extension."""
+    return {path.stem: path for path in find_photos(paths, Report())}
+
+
 def read_photo(path: Path) -> PhotoFile:
     try:
         with path.open("rb") as file:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import torch
 
+from scenetrace.records.trace import UNKNOWN
+
 Evidence = Mapping[str, float]
 Coefficients = dict[str, float]
 Calibration = dict[str, Coefficients]
@@ -16,6 +18,15 @@ def logit(probability: float) -> float:
     """Clipped, since the difference between 0.999 and 0.99999 is noise."""
     clipped = min(max(probability, 1e-3), 1 - 1e-3)
     return math.log(clipped / (1 - clipped))
+
+
+def form_of(answer: str) -> str:
+    return answer if answer in ("yes", "no") else "open"
+
+
+def about_answer(answer: str, evidence: Evidence) -> Evidence:
+    """`evidence` with the answer's form. For "unknown" nothing else counts."""
+    return {UNKNOWN: 1.0} if answer == UNKNOWN else {"bias": 1.0, form_of(answer): 1.0, **evidence}
 
 
 def confidence(coefficients: Coefficients, evidence: Evidence) -> float:

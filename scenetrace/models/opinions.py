@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scenetrace.models.calibration import Calibration, Evidence, confidence, logit
+from scenetrace.models.calibration import Calibration, Evidence, about_answer, confidence, logit
 from scenetrace.models.exact.state import LOOSE_FACT, UNTRUSTED_FACT
 from scenetrace.models.lrta.parser import Reading
 from scenetrace.records.execution import Execution, Inference
@@ -65,10 +65,7 @@ def knowledge_opinion(found: Inference) -> Opinion:
 
 
 def _opinion(engine: str, execution: Execution, model: str, evidence: Evidence) -> Opinion:
-    if execution.answer == UNKNOWN:
-        return Opinion(engine, execution, model, {UNKNOWN: 1.0})
-    form = execution.answer if execution.answer in ("yes", "no") else "open"
-    return Opinion(engine, execution, model, {"bias": 1.0, form: 1.0, **evidence})
+    return Opinion(engine, execution, model, about_answer(execution.answer, evidence))
 
 
 def best_visual(opinions: Sequence[Opinion], calibration: Calibration) -> Opinion:

@@ -11,7 +11,6 @@ from scenetrace.errors import InputError
 from scenetrace.formats.facts import read_facts
 from scenetrace.formats.gqa_questions import read_questions
 from scenetrace.formats.gqa_scenes import read_scenes
-from scenetrace.formats.report import Report
 from scenetrace.records.fact import Fact
 from scenetrace.records.knowledge import Knowledge
 from scenetrace.records.question import Question
@@ -29,9 +28,9 @@ def load_scenes(paths: Iterable[Path]) -> dict[str, Scene]:
 
 def photos_by_id(folder: Path, patterns: list[str]) -> dict[str, Path]:
     """The photos in the matching files and folders, by their names without the extension."""
-    from scenetrace.formats.photos import find_photos
+    from scenetrace.formats.photos import photos_by_name
 
-    return {path.stem: path for path in find_photos(find_files(folder, patterns), Report())}
+    return photos_by_name(find_files(folder, patterns))
 
 
 def load_facts(paths: Sequence[Path], *, with_starter: bool) -> list[Fact]:

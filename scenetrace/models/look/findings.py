@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 
-from scenetrace.models.calibration import Coefficients, Evidence, confidence, logit
+from scenetrace.models.calibration import (
+    Coefficients,
+    Evidence,
+    about_answer,
+    confidence,
+    form_of,
+    logit,
+)
 from scenetrace.models.look.hypotheses import Guess
 from scenetrace.records.scene import SceneObject
 from scenetrace.records.subgraph import Subgraph
-from scenetrace.records.trace import UNKNOWN, Attention, Hop, Step, Trace
+from scenetrace.records.trace import Attention, Hop, Step, Trace
 
 CHECK = "check"
 
@@ -23,11 +30,8 @@ class Checks:
 
     def evidence(self, trace: Trace) -> Evidence:
         """A reasoner's confidence takes the graph for true, so for a photo it is only one sign."""
-        if trace.answer == UNKNOWN:
-            return {UNKNOWN: 1.0}
-        form = trace.answer if trace.answer in ("yes", "no") else "open"
-        found = {f"{name} {form}": value for name, value in self.found.items()}
-        return {"bias": 1.0, form: 1.0, "reasoning": logit(trace.confidence) / 3, **found}
+        found = {f"{name} {form_of(trace.answer)}": value for name, value in self.found.items()}
+        return about_answer(trace.answer, {"reasoning": logit(trace.confidence) / 3, **found})
 
     def applied_to(self, trace: Trace) -> Trace:
         """A reasoner's trace with these steps first, and its hops over added relations marked."""

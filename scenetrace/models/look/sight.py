@@ -59,9 +59,10 @@ class Sight:
         # A new name is expected wherever the known names most like it are.
         self._likeness = (_SCALE / 2 * new[: len(new_names)] @ by_name.T).softmax(-1)
         vectors = region_vectors(scene)
-        self.similarity = _SCALE * vectors @ torch.cat([by_name, new[: len(new_names)]]).T
+        all_names = torch.cat([by_name, new[: len(new_names)]])
+        self.similarity = _SCALE * vectors @ all_names.T
         centred = _SCALE * (vectors - model.centre)
-        self.resemblance = centred @ torch.cat([by_name, new[: len(new_names)]]).T
+        self.resemblance = centred @ all_names.T
         self._by_attribute = centred @ torch.cat([by_attribute, new[len(new_names) :]]).T
         self.location = LOCATIONS[int((centred @ by_location.T).mean(0).argmax())]
         own = to_xyxy([region.box for region in scene.regions], scene.width or 1, scene.height or 1)
