@@ -41,8 +41,7 @@ side = 64
 steps = 100
 batch_size = 1
 questions_per_photo = 1
-learning_rate = 3e-3
-detector_learning_rate = 1e-5
+learning_rate = 1e-3
 """
 
 
@@ -76,7 +75,17 @@ def test_the_answer_loss_reaches_the_backbone(setting):
     assert any(name.startswith("look.detr.backbone") and "layer2" in name for name in reached)
 
 
-def test_it_fits_its_photo_and_its_weights_read_photos(setting, store):
+@pytest.fixture
+def fixed_arithmetic(monkeypatch):
+    """Rounding decides which query an object is matched to, and so where a short run ends."""
+    monkeypatch.setattr("scenetrace.training.pixels.job.has_fast_bf16", lambda device: False)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+def test_it_fits_its_photo_and_its_weights_read_photos(setting, store, fixed_arithmetic):
     make_job, config, path = setting
     assert fit(make_job, config, path, device="cpu").best["exact"] == 1
     with scenetrace.open() as db:
