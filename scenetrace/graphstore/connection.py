@@ -63,12 +63,12 @@ class Connection:
         self._driver.close()
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
-        """A session whose unmanaged transactions can only read, and are not retried."""
+    def session(self, access: str = READ_ACCESS) -> Iterator[Session]:
+        """A session whose unmanaged transactions have `access`, and are not retried."""
         try:
             with self._driver.session(
                 database=self._database,
-                default_access_mode=READ_ACCESS,
+                default_access_mode=access,
                 # In a cluster, a read must see this store's earlier writes.
                 bookmark_manager=self._driver.execute_query_bookmark_manager,
             ) as session:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
+from scenetrace.errors import DatabaseError
 from scenetrace.graphstore import candidates as candidate_queries
-from scenetrace.graphstore import console, photos, revisions, schema
+from scenetrace.graphstore import console, migrations, photos, revisions, schema
 from scenetrace.graphstore import facts as fact_queries
 from scenetrace.graphstore import scenes as scene_queries
 from scenetrace.graphstore import traces as trace_queries
@@ -35,7 +36,10 @@ class Store:
         """Connect, starting the private server if `settings` names no other."""
         store = cls(Connection(settings or Settings()))
         try:
-            if schema.prepare(store._connection):
+            state = migrations.prepare(store._connection)
+            if state.restoring:
+                raise DatabaseError(schema.RESTORING)
+            if state.unswept:
                 store._sweep()
         except BaseException:
             store.close()
@@ -98,7 +102,7 @@ class Store:
 
     def starter_settled(self) -> bool:
         """Whether the starter knowledge was fully loaded, or declined."""
-        return self._connection.read(schema.starter_settled)
+        return self._connection.read(schema.state).starter_settled
 
     def settle_starter(self) -> None:
         self._connection.write(schema.settle_starter)

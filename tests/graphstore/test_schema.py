@@ -5,7 +5,17 @@ import pytest
 from neo4j import GraphDatabase
 
 from scenetrace.errors import DatabaseError
-from scenetrace.graphstore import Settings, Store, facts, revisions, scenes, subgraphs, traces
+from scenetrace.graphstore import (
+    Settings,
+    Store,
+    facts,
+    migrations,
+    revisions,
+    scenes,
+    schema,
+    subgraphs,
+    traces,
+)
 from scenetrace.records.fact import Fact
 
 
@@ -62,7 +72,8 @@ def test_foreign_nodes(execute):
     assert execute("MATCH (c:Customer) RETURN properties(c)")[0][0] == {"name": "cup"}
 
 
-def test_simultaneous_set_up(execute):
+@pytest.mark.parametrize("attempt", range(3))
+def test_simultaneous_set_up(execute, attempt):
     execute("MATCH (s:ScenetraceSchema) DELETE s")
     execute("DROP CONSTRAINT scenetrace_schema")
     execute("DROP CONSTRAINT scenetrace_concept")
@@ -74,6 +85,27 @@ def test_simultaneous_set_up(execute):
     with ThreadPoolExecutor(4) as pool:
         assert sum(pool.map(write, range(4))) == 1
     assert execute("MATCH (s:ScenetraceSchema) RETURN count(s)")[0][0] == 1
+    assert {row["name"] for row in execute("SHOW CONSTRAINTS")} == schema.CONSTRAINTS.keys()
+
+
+def test_set_up_waits_for_the_lock(store, execute):
+    execute("MATCH (s:ScenetraceSchema) DELETE s")
+    with ThreadPoolExecutor(1) as pool:
+        with migrations.exclusive(store._connection):
+            opening = pool.submit(Store.open)
+            while not execute("SHOW TRANSACTIONS WHERE status STARTS WITH 'Blocked'"):
+                assert not opening.done()
+            assert not execute("MATCH (s:ScenetraceSchema) RETURN s")
+        opening.result().close()
+    assert not execute("SHOW INDEXES WHERE name = 'scenetrace_migration'")
+
+
+def test_the_index_of_an_interrupted_constraint_is_replaced(execute):
+    execute("MATCH (s:ScenetraceSchema) DELETE s")
+    execute("DROP CONSTRAINT scenetrace_concept")
+    execute("CREATE INDEX scenetrace_concept FOR (n:Concept) ON n.uri")
+    Store.open().close()
+    assert {row["name"] for row in execute("SHOW CONSTRAINTS")} == schema.CONSTRAINTS.keys()
 
 
 def test_starter_flag(store):
