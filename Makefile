@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEV_INSTALLED := .venv/.dev-installed
 
-.PHONY: demo install test lint
+.PHONY: demo install test test-system lint
 
 demo: $(INSTALLED)
 	$(BIN)/scenetrace demo
@@ -11,7 +11,10 @@ demo: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(DEV_INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not system"
+
+test-system: $(DEV_INSTALLED)
+	$(BIN)/pytest -m system
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .

@@ -87,9 +87,9 @@ def main() -> None:
             with Store.open(settings) as store:
                 ingest_starter(store)
                 load(store, [NEEDED])
-                measure("no hub", store._connection)
+                measure("no hub", store.connection)
                 load(store, hub(count))
-                measure(f"hub of {count:,} facts", store._connection)
+                measure(f"hub of {count:,} facts", store.connection)
         finally:
             LocalServer(settings).stop()
 

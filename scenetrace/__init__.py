@@ -9,9 +9,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from scenetrace.errors import (
+    ConflictError,
     DatabaseError,
     InputError,
     ModelError,
+    NotFoundError,
     QueryError,
     ScenetraceError,
     UnknownSceneError,
@@ -19,18 +21,25 @@ from scenetrace.errors import (
 
 if TYPE_CHECKING:
     from scenetrace.answering.failure import Failure
-    from scenetrace.client import Client, open
+    from scenetrace.client import Client
+    from scenetrace.opening import open, restore
+    from scenetrace.records.edit import Edit
     from scenetrace.records.question import Question
+    from scenetrace.records.scene import Correction
     from scenetrace.records.trace import Trace
 
     __version__: str
 
 __all__ = [
     "Client",
+    "ConflictError",
+    "Correction",
     "DatabaseError",
+    "Edit",
     "Failure",
     "InputError",
     "ModelError",
+    "NotFoundError",
     "QueryError",
     "Question",
     "ScenetraceError",
@@ -38,12 +47,16 @@ __all__ = [
     "UnknownSceneError",
     "__version__",
     "open",
+    "restore",
 ]
 
 # Imported on first use, so that `--help` and training from files need no database driver.
 _LAZY = {
     "Client": "scenetrace.client",
-    "open": "scenetrace.client",
+    "open": "scenetrace.opening",
+    "restore": "scenetrace.opening",
+    "Correction": "scenetrace.records.scene",
+    "Edit": "scenetrace.records.edit",
     "Failure": "scenetrace.answering.failure",
     "Question": "scenetrace.records.question",
     "Trace": "scenetrace.records.trace",

@@ -3,24 +3,32 @@
 import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import TypeAdapter, ValidationError
-
 from scenetrace.errors import InputError
+from scenetrace.formats.archive import kind_of
 from scenetrace.formats.coco import LEAST_SCORE
 from scenetrace.formats.files import StrPath
 from scenetrace.formats.gqa_questions import read_questions
-from scenetrace.formats.names import triple
+from scenetrace.formats.visual_genome import files_in, is_visual_genome
 from scenetrace.graphstore import Settings, Store
+from scenetrace.graphstore.connection import Connection
 from scenetrace.graphstore.photos import Album
+from scenetrace.ingest import archives
 from scenetrace.ingest.captions import ingest_captions
 from scenetrace.ingest.knowledge import ingest_knowledge
-from scenetrace.ingest.scenes import ingest_scenes
-from scenetrace.ingest.starter import SOURCE, ingest_starter, settle_starter
-from scenetrace.ingest.summary import KnowledgeSummary, PhotoSummary, SceneSummary
+from scenetrace.ingest.queries import rows_as_table
+from scenetrace.ingest.scenes import ingest_scenes, ingest_visual_genome
+from scenetrace.ingest.starter import ingest_starter
+from scenetrace.ingest.summary import KnowledgeSummary, PhotoSummary, SceneSummary, TraceSummary
+from scenetrace.maintenance import backups
+from scenetrace.maintenance.editing import Workshop, signature
+from scenetrace.maintenance.knowledge import KnowledgeGraph
+from scenetrace.maintenance.scenes import Scenes
+from scenetrace.maintenance.traces import Traces
 from scenetrace.records.question import Question
 from scenetrace.records.trace import Trace
 
@@ -31,10 +39,12 @@ if TYPE_CHECKING:
 
 
 class Client:
-    """An open database, as `scenetrace.open` returns it."""
+    """An open database, from `scenetrace.open`. `kg`, `scenes` and `traces` maintain it."""
 
-    def __init__(self, store: Store, home: Path) -> None:
-        self._store, self._album = store, Album(home / "photos")
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings, self._album = store, settings, Album(settings.home / "photos")
+        shop = self._workshop("auto", None)
+        self.kg, self.scenes, self.traces = KnowledgeGraph(shop), Scenes(shop), Traces(shop)
         self._readers: dict[tuple[object, ...], Reader] = {}
         self._answerers: dict[tuple[object, ...], Answerer] = {}
         self._lock = threading.Lock()
@@ -59,13 +69,25 @@ class Client:
         relations: Collection[str] = (),
         min_weight: float = 0.0,
         encoding: str = "utf-8",
+        replace: bool = False,
+        dry_run: bool = False,
+        by: str | None = None,
+        why: str | None = None,
+        _origin: str | None = None,
     ) -> KnowledgeSummary:
-        """Load a triple table or ConceptNet's assertion dump, plain or gzipped.
+        """Load a triple table, a workbook, ConceptNet's dump or API pages, or an export.
 
         `source` defaults to the file's name. Categories follow trusted sources only, and by
         default a table of at most 20,000 facts is trusted. An empty `languages` or `relations`
-        lets everything pass.
+        lets everything pass. With `replace`, the source then gives this file's facts alone; the
+        summary's `diff` tells what changes, and `dry_run` only previews that.
         """
+        if dry_run and not replace:
+            raise InputError("--dry-run previews a --replace.")
+        if kind_of(path):
+            if source or trust is not None or relations or min_weight or replace:
+                raise InputError(f"{path} is an export, which loads as it is: give no options.")
+            return archives.load_facts(self._store, path)
         return ingest_knowledge(
             self._store,
             path,
@@ -75,7 +97,50 @@ class Client:
             relations=[relations] if isinstance(relations, str) else relations,
             min_weight=min_weight,
             encoding=encoding,
+            replacing=signature(by, why) if replace else None,
+            dry_run=dry_run,
+            origin=_origin,
         )
+
+    def ingest_query(
+        self,
+        query: str,
+        *,
+        source: str,
+        uri: str | None = None,
+        username: str | None = None,
+        password: str | None = None,
+        database: str | None = None,
+        **options: Any,
+    ) -> KnowledgeSummary:
+        """Load the rows of a read-only query, which returns head, relation, tail and maybe weight.
+
+        It runs on this database, or on the one at `uri`. `options` are `ingest_knowledge`'s.
+        """
+        if not source:
+            raise InputError("Name the facts of a query with --source.")
+        with ExitStack() as stack:
+            connection = self._store.connection
+            if uri:
+                login = {
+                    "username": username or "neo4j",
+                    "password": password,
+                    "database": database,
+                }
+                other = self._settings.model_copy(update={"uri": uri, **login})
+                connection = stack.enter_context(closing(Connection(other)))
+            table = stack.enter_context(rows_as_table(connection, query))
+            return self.ingest_knowledge(table, source=source, _origin="the query", **options)
+
+    def download_conceptnet(self) -> Path:
+        """ConceptNet's dump, for `ingest_knowledge`. It is fetched once, and can be resumed."""
+        from scenetrace.ingest.download import download_conceptnet
+
+        return download_conceptnet(self._settings.cache, self._settings.conceptnet_url)
+
+    def ingest_visual_genome(self, paths: Iterable[StrPath]) -> SceneSummary:
+        """Load Visual Genome's objects, attributes, relationships and image_data files together."""
+        return ingest_visual_genome(self._store, list(paths))
 
     def ingest_scenes(
         self,
@@ -85,11 +150,15 @@ class Client:
         min_score: float = LEAST_SCORE,
         weights: StrPath | None = None,
     ) -> SceneSummary:
-        """Load scene graphs in GQA's layout, or COCO's boxes with predicted relations.
+        """Load scene graphs in GQA's layout, an export, or COCO's boxes with predicted relations.
 
         A scene that has changed gets a new version. The options are for COCO: `annotations` names
         the categories and image sizes of detection results.
         """
+        if kind_of(path):
+            return archives.load_scenes(self._store, self._album, path)
+        if parts := files_in(Path(path)) or ([Path(path)] if is_visual_genome(path) else []):
+            return self.ingest_visual_genome(parts)
         return ingest_scenes(
             self._store, path, annotations=annotations, min_score=min_score, weights=_path(weights)
         )
@@ -143,19 +212,19 @@ class Client:
         """Load the starter knowledge, which a new private database has already."""
         return ingest_starter(self._store)
 
-    def retract(self, head: str, relation: str, tail: str) -> bool:
-        """Withdraw a fact and keep later loads from adding it. False if it is not in the graph."""
-        return self._store.retract(*triple(head, relation, tail))
+    def ingest_traces(self, path: StrPath) -> TraceSummary:
+        """Load an export of traces, with the scenes that they are about."""
+        return archives.load_traces(self._store, self._album, path)
 
-    def restore(self, head: str, relation: str, tail: str) -> bool:
-        """Bring back a retracted fact. False if it is not retracted."""
-        return self._store.restore(*triple(head, relation, tail))
+    def backup(self, path: StrPath, *, overwrite: bool = False) -> dict[str, Any]:
+        """Write all that is stored, photos included, to a zip file for `scenetrace.restore`."""
+        return backups.back_up(self._store.connection, self._album, path, overwrite)
 
     def cypher(
-        self, query: str, parameters: Mapping[str, Any] | None = None
+        self, query: str, parameters: Mapping[str, Any] | None = None, *, timeout: float = 30.0
     ) -> list[dict[str, Any]]:
         """The rows of a read-only query."""
-        return self._store.cypher(query, parameters)
+        return self._store.cypher(query, parameters, timeout=timeout)
 
     def ask(
         self,
@@ -215,6 +284,11 @@ class Client:
             questions = chain(list(islice(rest, 1)), rest)
         return self._answerer(tensors, device, weights, retrieval).ask_all(questions, reasoner)
 
+    def _workshop(self, device: str, weights: StrPath | None) -> Workshop:
+        return Workshop(
+            self._store, self._album, lambda: self._answerer(None, device, weights, None)
+        )
+
     def _answerer(
         self,
         tensors: str | None,
@@ -234,47 +308,5 @@ class Client:
             return self._answerers[key]
 
 
-def open(
-    uri: str | None = None,
-    username: str | None = None,
-    password: str | None = None,
-    database: str | None = None,
-    home: StrPath | None = None,
-    starter: bool | None = None,
-) -> Client:
-    """Connect to the Neo4j at `uri`, or else to a private one under `home`, started if need be.
-
-    An argument left out comes from NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD, NEO4J_DATABASE or
-    SCENETRACE_HOME. A new private database gets the starter knowledge, unless `starter` or
-    SCENETRACE_STARTER is false. `starter=True` loads it into any database that lacks it.
-    """
-    wanted = _starter_setting() if starter is None else starter
-    given: dict[str, Any] = {
-        "uri": uri,
-        "username": username,
-        "password": password,
-        "database": database,
-        "home": home,
-    }
-    settings = Settings(**{key: value for key, value in given.items() if value is not None})
-    store = Store.open(settings)
-    try:
-        settle_starter(store, settings.home, wanted)
-        if starter and not (SOURCE in store.sources() and store.starter_settled()):
-            ingest_starter(store)
-    except BaseException:
-        store.close()
-        raise
-    return Client(store, settings.home)
-
-
 def _path(given: StrPath | None) -> Path | None:
     return None if given is None else Path(given)
-
-
-def _starter_setting() -> bool:
-    value = os.environ.get("SCENETRACE_STARTER") or "true"
-    try:
-        return TypeAdapter(bool).validate_python(value)
-    except ValidationError:
-        raise InputError(f"SCENETRACE_STARTER must be true or false, not {value!r}.") from None

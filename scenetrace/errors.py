@@ -9,8 +9,23 @@ class InputError(ScenetraceError):
     """A file, question or option cannot be used."""
 
 
-class UnknownSceneError(InputError):
+class NotFoundError(InputError):
+    """The store has no such scene, trace, concept, fact, source or edit."""
+
+
+class UnknownSceneError(NotFoundError):
     """No scene has the given id."""
+
+    @classmethod
+    def of(cls, scene_id: str) -> "UnknownSceneError":
+        return cls(
+            f"There is no scene {scene_id[:100]!r}. Load it with `scenetrace ingest scenes` "
+            "or `scenetrace ingest images`."
+        )
+
+
+class ConflictError(InputError):
+    """What is in the store now rules the request out."""
 
 
 class DatabaseError(ScenetraceError):

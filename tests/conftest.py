@@ -43,3 +43,76 @@ def store(home):
         session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
     with Store.open(settings) as opened:
         yield opened
+
+
+@pytest.fixture
+def external(store):
+    """Settings that reach the test server as one would reach any other."""
+    from scenetrace.graphstore import LocalServer, Settings
+
+    status = LocalServer().status()
+    return Settings(uri=status.uri, password=status.password_file.read_text())
+
+
+@pytest.fixture
+def execute(external):
+    """Runs any Cypher, as another client of the same database."""
+    from neo4j import GraphDatabase
+
+    with GraphDatabase.driver(external.uri, auth=(external.username, external.password)) as driver:
+        yield lambda query, **values: driver.execute_query(query, values).records
+
+
+@pytest.fixture
+def db(store):
+    """The Python API on the empty store."""
+    import scenetrace
+
+    with scenetrace.open(starter=False) as client:
+        yield client
+
+
+@pytest.fixture
+def load(db, tmp_path):
+    """Loads the lines of a triple table as a source."""
+
+    def load(*rows, source="facts.csv", **options):
+        path = tmp_path / source
+        path.write_text("\n".join(("head,relation,tail,weight", *rows)), "utf-8")
+        return db.ingest_knowledge(path, **options)
+
+    return load
+
+
+@pytest.fixture
+def graph(execute):
+    """Gives all that the database holds, in a form that does not depend on its element ids."""
+
+    def graph(*without):
+        def plain(entity):
+            return sorted((k, repr(v)) for k, v in entity.items() if k not in (*without, "uuid"))
+
+        nodes = {
+            n.element_id: (sorted(n.labels), plain(n)) for (n,) in execute("MATCH (n) RETURN n")
+        }
+        rows = execute("MATCH (a)-[r]->(b) RETURN elementId(a), r, elementId(b)")
+        links = [(nodes[a], r.type, plain(r), nodes[b]) for a, r, b in rows]
+        return sorted(nodes.values()), sorted(links)
+
+    return graph
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Runs a command in a scratch folder, giving its exit status, stdout and stderr."""
+    from scenetrace.cli import main
+
+    monkeypatch.setenv("SCENETRACE_STARTER", "false")
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as end:
+            main([str(argument) for argument in arguments])
+        return end.value.code, *capsys.readouterr()
+
+    return run

@@ -57,10 +57,10 @@ def test_a_retraction_outlasts_a_reload(store, tmp_path):
     path.write_text("pallet jack,UsedFor,lifting\npallet,IsA,platform\n")
     with scenetrace.open(starter=False) as db:
         assert db.ingest_knowledge(str(path), relations="UsedFor").new == 1
-        assert db.retract("Pallet_Jack", "used for", "/c/en/lifting")
+        assert db.kg.retract("Pallet_Jack", "used for", "/c/en/lifting")
         db.ingest_knowledge(path, relations="UsedFor")
         assert facts(store) == 0
-        assert db.restore("pallet jack", "/r/UsedFor", "lifting")
+        assert db.kg.restore("pallet jack", "/r/UsedFor", "lifting")
         assert facts(store) == 1
         with pytest.raises(scenetrace.InputError, match="'HasStep' is reserved"):
-            db.retract("a", "HasStep", "b")
+            db.kg.retract("a", "HasStep", "b")

@@ -1,10 +1,11 @@
 """Read the question, pull its subgraph, reason, record the trace."""
 
+import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pydantic import ValidationError
 
@@ -64,6 +65,12 @@ class Answerer:
 
         return Looker(self._models.get(Look), looking(), self._device)
 
+    def on(self, store: Store) -> Self:
+        """The same models, on another store."""
+        other = copy.copy(self)
+        other._store = store
+        return other
+
     @staticmethod
     def check(question: str, reasoner: str) -> None:
         """Refuse what `ask` would refuse about any scene."""
@@ -72,27 +79,39 @@ class Answerer:
 
     def ask(self, scene_id: str | None, question: str, reasoner: str) -> Trace:
         if scene_id == "":
-            raise _unknown_scene(scene_id)
-        (case,) = self.pull([Question("", scene_id or "", question)], reasoner)
-        if isinstance(case, InputError):
-            raise case
-        (trace,) = self.reason([case], reasoner)
-        self.record([trace])
-        return trace
+            raise UnknownSceneError.of(scene_id)
+        (result,) = self.answer([(Question("", scene_id or "", question), reasoner)])
+        if isinstance(result, InputError):
+            raise result
+        return self.record([result])[0]
 
     def ask_all(self, questions: Iterable[Question], reasoner: str) -> Iterator[Trace | Failure]:
         """One result for each question, in order. A trace is committed before it is yielded."""
+        check_reasoner(reasoner)
         for batch in batches(questions):
-            cases = self.pull(batch, reasoner)
-            traces = iter(self.reason([c for c in cases if isinstance(c, Case)], reasoner))
-            results = [
-                replace(next(traces), question_id=question.id)
-                if isinstance(case, Case)
-                else Failure(question.id, str(case))
-                for question, case in zip(batch, cases, strict=True)
-            ]
-            self.record([result for result in results if isinstance(result, Trace)])
-            yield from results
+            results = self.answer([(question, reasoner) for question in batch])
+            stored = iter(self.record([result for result in results if isinstance(result, Trace)]))
+            for question, result in zip(batch, results, strict=True):
+                yield (
+                    next(stored) if isinstance(result, Trace) else Failure(question.id, str(result))
+                )
+
+    def answer(self, asked: Sequence[tuple[Question, str]]) -> list[Trace | InputError]:
+        """For each question and its reasoner, a trace that is not stored yet, or the refusal."""
+        results: dict[int, Trace | InputError] = {}
+        for reasoner in dict.fromkeys(name for _, name in asked):
+            own = [index for index, (_, name) in enumerate(asked) if name == reasoner]
+            for start in range(0, len(own), BATCH):
+                batch = {index: asked[index][0] for index in own[start : start + BATCH]}
+                cases = self.pull(list(batch.values()), reasoner)
+                traces = iter(self.reason([c for c in cases if isinstance(c, Case)], reasoner))
+                for (index, question), case in zip(batch.items(), cases, strict=True):
+                    results[index] = (
+                        replace(next(traces), question_id=question.id or None)
+                        if isinstance(case, Case)
+                        else case
+                    )
+        return [results[index] for index in range(len(asked))]
 
     def pull(
         self, questions: Sequence[Question], reasoner: str, *, oracle: bool = False
@@ -103,7 +122,7 @@ class Answerer:
         usable = [q for q, refusal in zip(questions, refusals, strict=True) if refusal is None]
         cases = iter(self._cases(usable, reasoner, oracle) if usable else ())
         return [
-            refusal or next(cases) or _unknown_scene(q.scene_id)
+            refusal or next(cases) or UnknownSceneError.of(q.scene_id)
             for q, refusal in zip(questions, refusals, strict=True)
         ]
 
@@ -162,8 +181,8 @@ class Answerer:
     ) -> list[Trace]:
         return self.reasoner.answer(cases, reasoner, without) if cases else []
 
-    def record(self, traces: Sequence[Trace]) -> None:
-        self._store.write_traces(traces)
+    def record(self, traces: Sequence[Trace]) -> list[Trace]:
+        return self._store.write_traces(traces)
 
 
 def batches(questions: Iterable[Question]) -> Iterator[list[Question]]:
@@ -180,13 +199,6 @@ def batches(questions: Iterable[Question]) -> Iterator[list[Question]]:
         raise
     if batch:
         yield batch
-
-
-def _unknown_scene(scene_id: str) -> UnknownSceneError:
-    return UnknownSceneError(
-        f"There is no scene {scene_id[:100]!r}. Load it with `scenetrace ingest scenes` "
-        "or `scenetrace ingest images`."
-    )
 
 
 def _refusal(question: Question, reasoner: str) -> InputError | None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import scenetrace
-from scenetrace.cli import ask, cypher, db, demo, evaluate, ingest, kg, train
+from scenetrace.cli import ask, cypher, db, demo, evaluate, ingest, kg, scene, serve, trace, train
 from scenetrace.cli.output import note, say
 from scenetrace.errors import InputError, ScenetraceError
 
@@ -22,9 +22,12 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(ask.ask)
 app.command()(cypher.cypher)
+app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(ingest.app, name="ingest")
 app.add_typer(kg.app, name="kg")
+app.add_typer(scene.app, name="scene")
+app.add_typer(trace.app, name="trace")
 app.add_typer(train.app, name="train")
 app.add_typer(db.app, name="db")
 

@@ -25,6 +25,24 @@ def answer_lines(trace: Trace) -> Iterator[str]:
     yield f"  Trace: {trace.id}"
 
 
+def stored_lines(trace: Trace) -> Iterator[str]:
+    """The question and its answer, and what has become of them since."""
+    scene = f"  (scene {trace.scene_id}, version {trace.scene_version})" if trace.scene_id else ""
+    yield f"Question: {trace.question}{scene}"
+    yield from answer_lines(trace)
+    yield f"  Asked of {trace.reasoner} at {trace.created_at:%Y-%m-%d %H:%M} UTC"
+    yield f"  Model: {trace.model_version}"
+    if trace.rechecks:
+        yield f"  Answers again: {trace.rechecks}"
+    if trace.stale:
+        yield "  Stale" + (
+            f", answered again by {trace.rechecked_by}" if trace.rechecked_by else ""
+        )
+    for each in trace.feedback:
+        remarks = filter(None, (each.answer and f"the answer is {each.answer}", each.note))
+        yield "; ".join((f"  Marked {each.verdict} by {each.by}", *remarks))
+
+
 def _hop(hop: Hop) -> str:
     layer = hop.layer if hop.supporting else f"{hop.layer}, not supporting"
     return f"({hop.head.name})-[{hop.relation}]->({hop.tail.name})  {layer}"

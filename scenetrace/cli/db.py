@@ -3,18 +3,21 @@
 import shlex
 from contextlib import closing
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import scenetrace
-from scenetrace.cli.output import Json, say, say_json
+from scenetrace.cli.ingest import require_files
+from scenetrace.cli.options import Overwrite
+from scenetrace.cli.output import Json, note, report, say, say_json
 from scenetrace.errors import InputError
 
 if TYPE_CHECKING:
     from scenetrace.graphstore import ServerStatus, Settings
 
-app = typer.Typer(help="Run the private Neo4j.", no_args_is_help=True)
+app = typer.Typer(help="Run the private Neo4j, and back up any.", no_args_is_help=True)
 
 
 @app.command()
@@ -52,6 +55,35 @@ def status(as_json: Json = False) -> None:
         _show_other(settings, as_json)
     else:
         _show_private(LocalServer(settings).status(), as_json)
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="The zip file to write.")],
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Write all facts, edits, scenes, photos and traces to one file."""
+    with scenetrace.open() as db:
+        _show_backup("Wrote", db.backup(file, overwrite=overwrite), as_json)
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `db backup`.")],
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Fill an empty database from a backup, or with --overwrite replace its contents."""
+    require_files([file])
+    _show_backup("Restored", scenetrace.restore(file, overwrite=overwrite), as_json)
+
+
+def _show_backup(verb: str, done: dict[str, Any], as_json: bool) -> None:
+    if missing := len(done["missing_photos"]):
+        note(f"Warning: {missing:,} of the scenes' photos were not under SCENETRACE_HOME.")
+    counts = ", ".join(f"{done[key]:,} {key}" for key in ("nodes", "relationships", "photos"))
+    report(as_json, done, f"{verb} {done['file']}: {counts}.")
 
 
 def _show_private(status: "ServerStatus", as_json: bool) -> None:

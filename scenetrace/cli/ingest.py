@@ -1,17 +1,20 @@
 """`scenetrace ingest`."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import scenetrace
+from scenetrace.cli.edits import diff_lines
+from scenetrace.cli.options import By, DryRun, Why
 from scenetrace.cli.output import Json, escaped, note, say, say_json
 from scenetrace.errors import InputError
-from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, counted
+from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, TraceSummary, counted
 
-app = typer.Typer(help="Load facts, scenes, photos and captions.", no_args_is_help=True)
+app = typer.Typer(help="Load facts, scenes, photos, captions and traces.", no_args_is_help=True)
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Plain or gzipped files.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
@@ -27,7 +30,29 @@ Model = Annotated[str | None, typer.Option(help="A Hugging Face name, or a folde
 
 @app.command()
 def knowledge(
-    paths: Paths,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Plain or gzipped files.")
+    ] = None,
+    download: Annotated[
+        bool, typer.Option("--download", help="Fetch and load ConceptNet 5.7, about 500 MB.")
+    ] = False,
+    cypher: Annotated[
+        str | None, typer.Option(help="Load a query's rows of head, relation, tail and weight.")
+    ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            help="Another Neo4j to run --cypher on. The login is in SCENETRACE_FROM_USERNAME, "
+            "SCENETRACE_FROM_PASSWORD and SCENETRACE_FROM_DATABASE.",
+        ),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="The source then gives this file's facts alone.")
+    ] = False,
+    dry_run: DryRun = False,
+    by: By = None,
+    why: Why = None,
     source: Annotated[
         str | None, typer.Option(help="The name stored with the facts. Default: the file's name.")
     ] = None,
@@ -50,21 +75,32 @@ def knowledge(
     encoding: Annotated[str, typer.Option(help="The files' text encoding.")] = "utf-8",
     as_json: Json = False,
 ) -> None:
-    """Load triple tables or ConceptNet's assertion dump."""
+    """Load facts from tables, workbooks, ConceptNet's dump or API pages, or an export."""
+    paths = paths or []
+    if bool(paths) + download + bool(cypher) != 1 or (server and not cypher):
+        raise InputError("Give files, or --download, or --cypher QUERY with an optional --from.")
+    if replace and source and len(paths) > 1:
+        raise InputError("--replace takes one file for a source.")
     require_files(paths)
     languages = [code.lower() for code in _items(language)] or ["en"]
+    options: dict[str, Any] = {
+        "source": source,
+        "trust": trust,
+        "languages": () if "all" in languages else languages,
+        "relations": _items(relation),
+        "min_weight": min_weight,
+        "replace": replace,
+        "dry_run": dry_run,
+        "by": by,
+        "why": why,
+    }
     with scenetrace.open() as db:
-        for path in paths:
-            summary = db.ingest_knowledge(
-                path,
-                source=source,
-                trust=trust,
-                languages=() if "all" in languages else languages,
-                relations=_items(relation),
-                min_weight=min_weight,
-                encoding=encoding,
-            )
-            _show(summary, as_json)
+        if cypher:
+            keys = ("username", "password", "database")
+            options |= {key: os.environ.get(f"SCENETRACE_FROM_{key.upper()}") for key in keys}
+            _show(db.ingest_query(cypher, uri=server, **options), as_json)
+        for path in [db.download_conceptnet()] if download else paths:
+            _show(db.ingest_knowledge(path, encoding=encoding, **options), as_json)
 
 
 @app.command()
@@ -80,10 +116,16 @@ def scenes(
     weights: Weights = None,
     as_json: Json = False,
 ) -> None:
-    """Load scene graphs in GQA's JSON layout, or COCO instances or detection results."""
+    """Load scene graphs from GQA's layout, Visual Genome's files or folder, COCO, or an export."""
+    from scenetrace.formats.visual_genome import files_in, is_visual_genome
+
+    paths = [file for path in paths for file in files_in(path) or [path]]
     require_files([*paths, *filter(None, [annotations])])
+    parts = [path for path in paths if is_visual_genome(path)]
     with scenetrace.open() as db:
-        for path in paths:
+        if parts:
+            _show(db.ingest_visual_genome(parts), as_json)
+        for path in (path for path in paths if path not in parts):
             done = db.ingest_scenes(
                 path, annotations=annotations, min_score=min_score, weights=weights
             )
@@ -147,6 +189,15 @@ def captions(
 
 
 @app.command()
+def traces(paths: Paths, as_json: Json = False) -> None:
+    """Load traces from `trace export`, with the scenes that they are about."""
+    require_files(paths)
+    with scenetrace.open() as db:
+        for path in paths:
+            _show(db.ingest_traces(path), as_json)
+
+
+@app.command()
 def starter(as_json: Json = False) -> None:
     """Load the starter knowledge. A new private database has it already."""
     with scenetrace.open(starter=False) as db:
@@ -168,7 +219,7 @@ def _items(options: list[str] | None) -> list[str]:
     return [item.strip() for option in options or () for item in option.split(",") if item.strip()]
 
 
-def _show(summary: KnowledgeSummary | SceneSummary, as_json: bool) -> None:
+def _show(summary: KnowledgeSummary | SceneSummary | TraceSummary, as_json: bool) -> None:
     for warning in summary.warnings:
         note(f"Warning: {summary.file}, {warning}.")
     if as_json:
@@ -177,8 +228,10 @@ def _show(summary: KnowledgeSummary | SceneSummary, as_json: bool) -> None:
         say(*_lines(summary))
 
 
-def _lines(summary: KnowledgeSummary | SceneSummary) -> Iterator[str]:
-    if isinstance(summary, SceneSummary):
+def _lines(summary: KnowledgeSummary | SceneSummary | TraceSummary) -> Iterator[str]:
+    if isinstance(summary, TraceSummary):
+        yield f"{summary.file}: {counted(summary.traces, 'trace')} ({summary.new:,} new)"
+    elif isinstance(summary, SceneSummary):
         yield (
             f"{summary.file}: {counted(summary.scenes, 'scene')} ({summary.new:,} new, "
             f"{summary.changed:,} changed, {summary.unchanged:,} unchanged)"
@@ -190,11 +243,18 @@ def _lines(summary: KnowledgeSummary | SceneSummary) -> Iterator[str]:
             yield "  " + ", ".join(counted(count, noun) for noun, count in counts.items())
     else:
         yield f"{summary.file}: {counted(summary.facts, 'fact')} ({summary.new:,} new)"
-        state = "trusted" if summary.trusted else "not trusted"
-        yield f"  Source {summary.source!r} is {state}: {summary.trust_reason}."
-        verb, flag = ("follow", "--no-trust") if summary.trusted else ("ignore", "--trust")
-        yield f"  Categories {verb} its IsA and Synonym facts."
-        if summary.file != "starter":
-            yield f"  To change that, load it again with {flag}."
+        if summary.diff:
+            yield from diff_lines(summary.diff, summary.dry_run)
+        elif summary.source:
+            yield from _trust_lines(summary)
     for reason, count in summary.skipped.items():
         yield f"  Skipped {count:,}: {reason}"
+
+
+def _trust_lines(summary: KnowledgeSummary) -> Iterator[str]:
+    state = "trusted" if summary.trusted else "not trusted"
+    yield f"  Source {summary.source!r} is {state}: {summary.trust_reason}."
+    verb, flag = ("follow", "--no-trust") if summary.trusted else ("ignore", "--trust")
+    yield f"  Categories {verb} its IsA and Synonym facts."
+    if summary.file != "starter":
+        yield f"  To change that, load it again with {flag}."

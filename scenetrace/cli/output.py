@@ -3,10 +3,12 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
+
+from scenetrace.ingest.summary import counted
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -34,6 +36,27 @@ def note(*lines: str) -> None:
 def say_json(value: object) -> None:
     """Print one line of JSON."""
     print(json.dumps(value, default=str), flush=True)
+
+
+def report(as_json: bool, value: object, *lines: str) -> None:
+    """Print a result as JSON, or as `lines`."""
+    if as_json:
+        say_json(value)
+    else:
+        say(*lines)
+
+
+def say_export(path: object, count: int, noun: str, as_json: bool) -> None:
+    report(as_json, {"file": path, f"{noun}s": count}, f"Wrote {counted(count, noun)} to {path}.")
+
+
+def rows_or(
+    rows: Sequence[Mapping[str, Any]], if_none: str = "", columns: Sequence[str] = ()
+) -> Iterable[str]:
+    """A table of `columns`, by default all."""
+    if not rows:
+        return [if_none] if if_none else []
+    return table([{key: row[key] for key in columns or row} for row in rows])
 
 
 def table(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:

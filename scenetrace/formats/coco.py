@@ -1,14 +1,12 @@
 """Boxes from another detector: COCO instances, and COCO detection results."""
 
-import codecs
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import ijson
 
 from scenetrace.errors import InputError
-from scenetrace.formats.files import StrPath, open_bytes
+from scenetrace.formats.files import StrPath, content_start
 from scenetrace.formats.gqa_scenes import MAX_OBJECTS, read_score
 from scenetrace.formats.grouping import grouped
 from scenetrace.formats.json_stream import (
@@ -44,17 +42,12 @@ CLASSES = {
 LEAST_SCORE = 0.5
 
 _SIGNS = re.compile(rb'"(?:images|annotations|categories|licenses|bbox)"\s*:\s*\[|"category_id"')
-_PEEK = 65_536
 
 Frame = tuple[float | None, float | None]
 
 
 def is_coco(path: StrPath) -> bool:
-    """Judged by the start of the file. A pipe is not, since looking would use it up."""
-    if not Path(path).is_file():
-        return False
-    with open_bytes(path) as stream:
-        start = stream.read(_PEEK).removeprefix(codecs.BOM_UTF8)
+    start = content_start(path)
     return bool(_SIGNS.search(start)) and not re.search(rb'"objects"\s*:', start)
 
 

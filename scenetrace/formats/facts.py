@@ -1,13 +1,14 @@
-"""Reading facts from ConceptNet's assertion dump or from a table of triples."""
+"""Reading facts from ConceptNet's assertion dump or API, or from a table of triples."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, dropwhile
 
 from scenetrace.errors import InputError
-from scenetrace.formats import conceptnet, triples
-from scenetrace.formats.files import StrPath, read_lines
+from scenetrace.formats import conceptnet, conceptnet_api, triples
+from scenetrace.formats.files import StrPath, content_start
 from scenetrace.formats.names import relation_type
 from scenetrace.formats.report import LoggedReport, Report
+from scenetrace.formats.xlsx import table_lines
 from scenetrace.records.fact import Fact
 
 
@@ -27,24 +28,7 @@ def read_facts(
     """
     report = report or LoggedReport()
     types = {relation_type(relation) for relation in relations}
-    lines = read_lines(path, encoding, report.advance)
-    first = next(dropwhile(lambda line: line[1].lstrip()[:1] in ("", "#"), lines), None)
-    if first is None:
-        raise InputError(f"{path} is empty.")
-    if first[1].lstrip().startswith(("{", '["', "[{", "[[", "[\n")):
-        raise InputError(
-            f"{path} is JSON. Facts come as a table of head, relation and tail, or as "
-            "ConceptNet's assertion dump; scene graphs load with `scenetrace ingest scenes`."
-        )
-    lines = chain([first], lines)
-    if conceptnet.is_assertion(first[1]):
-        report.layout = conceptnet.LAYOUT
-        facts = conceptnet.parse_assertions(lines, str(path), languages, report)
-    else:
-        report.layout = triples.LAYOUT
-        facts = triples.parse_table(lines, str(path), report)
-
-    for fact in facts:
+    for fact in _all_facts(path, languages, encoding, report):
         if fact.relation == "EXTERNAL_URL":
             report.skipped[conceptnet.EXTERNAL] += 1
         elif languages and not (
@@ -59,3 +43,28 @@ def read_facts(
             report.skipped["low weight"] += 1
         else:
             yield fact
+
+
+def _all_facts(
+    path: StrPath, languages: Collection[str], encoding: str, report: Report
+) -> Iterable[Fact]:
+    start, report.layout = content_start(path), conceptnet.LAYOUT
+    if start.startswith((b"{", b"[")) and b'"edges"' in start:
+        return conceptnet_api.read_pages(path, report)
+    if languages and encoding == "utf-8" and conceptnet.is_as_published(start):
+        sifted = conceptnet.sifted_lines(path, languages, report)
+        return conceptnet.parse_assertions(sifted, str(path), languages, report)
+    lines = table_lines(path, encoding, report)
+    first = next(dropwhile(lambda line: line[1].lstrip()[:1] in ("", "#"), lines), None)
+    if first is None:
+        raise InputError(f"{path} is empty.")
+    if first[1].lstrip().startswith(("{", '["', "[{", "[[", "[\n")):
+        raise InputError(
+            f'{path} is JSON without the "edges" of ConceptNet\'s API. Facts come as a table of '
+            "head, relation and tail; scene graphs load with `scenetrace ingest scenes`."
+        )
+    lines = chain([first], lines)
+    if conceptnet.is_assertion(first[1]):
+        return conceptnet.parse_assertions(lines, str(path), languages, report)
+    report.layout = triples.LAYOUT
+    return triples.parse_table(lines, str(path), report)

@@ -8,13 +8,14 @@ import re
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from scenetrace.errors import InputError
+from scenetrace.errors import ConflictError, InputError
 
 MAX_LINE = 1_000_000
+_PEEK = 65_536
 
 StrPath = str | os.PathLike[str]
 
@@ -74,35 +75,75 @@ def read_lines(
             while line := text.readline(MAX_LINE):
                 number += 1
                 if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
-                    raise _not_text(path, number, encoding)
+                    raise not_text(path, number, encoding)
                 if len(line) == MAX_LINE:
                     raise InputError(f"{path}, line {number}: over {MAX_LINE:,} characters long.")
                 yield number, line
         except UnicodeError as error:
-            raise _not_text(path, number + 1, encoding) from error
+            raise not_text(path, number + 1, encoding) from error
 
 
-def _not_text(path: StrPath, number: int, encoding: str) -> InputError:
+def not_text(path: StrPath, number: int, encoding: str) -> InputError:
     return InputError(
         f"{path}, line {number}: not {encoding} text. "
         "Name the file's encoding with --encoding, such as cp1252 or utf-16."
     )
 
 
+def file_start(path: StrPath) -> bytes:
+    """The first bytes of a file. None of a pipe, since looking would use it up."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return b""
+    with Path(path).open("rb") as file:
+        return file.read(4)
+
+
+def content_start(path: StrPath) -> bytes:
+    """How a plain or gzipped file's text begins, by which to tell its layout."""
+    if file_start(path) in (b"", b"PK\x03\x04"):
+        return b""
+    start = b""
+    # A file that breaks off is reported by its reader, which can say what was loaded.
+    with suppress(InputError), open_bytes(path) as stream:
+        while len(start) < _PEEK and (more := stream.read1()):
+            start += more
+    return start.removeprefix(codecs.BOM_UTF8).lstrip()
+
+
+def check_free(path: StrPath, overwrite: bool) -> None:
+    if not overwrite and os.path.lexists(path):
+        raise ConflictError(f"{path} exists. Name another file, or use --overwrite.")
+
+
 @contextmanager
-def create_text(path: StrPath) -> Iterator[TextIO]:
-    """A UTF-8 file, gzipped if its name ends in .gz, that replaces `path` only once complete."""
+def replacing(path: StrPath) -> Iterator[Path]:
+    """A draft that takes the place of `path` only once it is complete and on the disk."""
     target = Path(path)
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
+    draft = target.parent / f".{target.name}.{uuid.uuid4().hex[:8]}"
     try:
-        with (
-            gzip.open(draft, "wt", 6, encoding="utf-8")
-            if target.suffix == ".gz"
-            else draft.open("w", encoding="utf-8")
-        ) as text:
-            yield text
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def create_text(path: StrPath) -> Iterator[TextIO]:
+    """A UTF-8 file, gzipped if its name ends in .gz, that replaces `path` only once complete."""
+    with (
+        replacing(path) as draft,
+        gzip.open(draft, "wt", 6, encoding="utf-8")
+        if Path(path).suffix == ".gz"
+        else draft.open("w", encoding="utf-8") as text,
+    ):
+        yield text
+
+
+def layout_suffix(path: StrPath) -> str:
+    """The name's ending, apart from .gz."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix

@@ -13,6 +13,7 @@ from scenetrace.formats.gqa_programs import from_gqa
 from scenetrace.formats.json_stream import (
     Entry,
     as_entry,
+    as_fields,
     as_id,
     as_list,
     as_number,
@@ -29,6 +30,7 @@ _Steps = tuple[Program | None, tuple[tuple[str, ...], ...]]
 
 _ID_KEYS = ("questionId", "question_id", "id")
 _SCENE_KEYS = ("imageId", "image_id", "scene_id")
+_SPELLINGS = {k.lower(): k for k in ("questionId", "imageId", "fullAnswer", "acceptedAnswers")}
 _TRIPLE = ("head", "relation", "tail")
 # An object that opens with an id and its question, not with a field of a question.
 _KEYED_BY_ID = re.compile(
@@ -48,7 +50,7 @@ def read_questions(path: StrPath) -> Iterator[Question]:
             entries = ((None, value) for value in values)
         for position, (key, value) in enumerate(entries, 1):
             try:
-                yield _question(key, position, as_entry(value, "it"))
+                yield _question(key, position, as_fields(value, "it", _SPELLINGS))
             except InputError as error:
                 raise InputError(f"{path}, question {shown(key or position)}: {error}.") from error
 
@@ -155,13 +157,8 @@ def _entry(question: Question) -> Entry:
 
 
 def _fact_entry(fact: Fact) -> Entry:
-    return {
-        "head": fact.head if fact.head_language == "en" else fact.head_uri,
-        "relation": fact.relation,
-        "tail": fact.tail if fact.tail_language == "en" else fact.tail_uri,
-        "weight": fact.weight,
-        "trusted": fact.trusted,
-    }
+    spelt = dict(zip(_TRIPLE, fact.spelling, strict=True))
+    return {**spelt, "weight": fact.weight, "trusted": fact.trusted}
 
 
 def _steps(question: Question) -> list[dict[str, Any]]:

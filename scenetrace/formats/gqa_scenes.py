@@ -1,5 +1,6 @@
 """Scene graphs in GQA's layout: one JSON object that maps each scene's id to its graph."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from scenetrace.formats.files import StrPath
 from scenetrace.formats.json_stream import (
     Entry,
     as_entry,
+    as_fields,
     as_id,
     as_list,
     as_number,
@@ -62,7 +64,8 @@ def read_scenes(path: StrPath, *, report: Report | None = None) -> Iterator[Scen
 def parse_scene(key: str, value: object, report: Report) -> Scene:
     """The scene that one entry of the file describes."""
     scene_id = as_id(key, "the scene's id")
-    if not isinstance(value, dict) or "objects" not in value:
+    value = as_fields(value, "it") if isinstance(value, dict) else {}
+    if "objects" not in value:
         raise InputError(f'it has no "objects". {_LAYOUT}')
     entries = _object_entries(value["objects"])
     objects = []
@@ -120,13 +123,14 @@ def _object_entries(value: object) -> dict[str, Entry]:
         object_id = as_id(key, "an object's id")
         if key == repeated or object_id in entries:
             raise InputError(f"two objects have the id {shown(object_id)}")
-        entries[object_id] = as_entry(entry, f"object {shown(key)}")
+        entries[object_id] = as_fields(entry, f"object {shown(key)}")
     # The order of JSON keys means nothing, and a file saved in another must not be a new version.
     return dict(sorted(entries.items(), key=lambda item: (len(item[0]), item[0])))
 
 
 def _object(object_id: str, entry: Entry) -> SceneObject:
-    labels = as_list(entry.get("attributes"))
+    given = entry.get("attributes")
+    labels = re.split("[,;]", given) if isinstance(given, str) else as_list(given)
     _limit(len(labels), MAX_ATTRIBUTES, "attributes")
     attributes = dict.fromkeys(_optional_name(label, "an attribute") for label in labels)
     return SceneObject(
@@ -153,7 +157,7 @@ def read_score(entry: Entry) -> float:
 
 
 def _relation(subject: str, value: object) -> Relation:
-    entry = as_entry(value, "a relation")
+    entry = as_fields(value, "a relation")
     predicate = name(as_text(entry.get("name"), 'a relation\'s "name"'), 'a relation\'s "name"')
     target = as_id(entry.get("object"), 'a relation\'s "object"')
     return Relation(subject, predicate, target, read_score(entry))

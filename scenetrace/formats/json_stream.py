@@ -58,6 +58,15 @@ def as_entry(value: object, what: str) -> Entry:
     return value
 
 
+def as_fields(value: object, what: str, spellings: Mapping[str, str] = {}) -> Entry:
+    """An object whose keys may be in any case. They are lowered, or spelt as in `spellings`."""
+    entry = as_entry(value, what)
+    fields = {spellings.get(low := key.strip().lower(), low): each for key, each in entry.items()}
+    if len(fields) < len(entry):
+        raise InputError(f"{what} has a key twice, in different cases")
+    return fields
+
+
 def as_text(value: object, what: str) -> str:
     """A string; a number reads as its digits, since ids and answers are often saved as one."""
     if isinstance(value, str):
@@ -84,7 +93,7 @@ def as_number(value: object, what: str) -> float | None:
             raise ValueError
         if not math.isfinite(number := float(value)):
             raise ValueError
-    except ValueError:
+    except (ValueError, OverflowError):
         raise InputError(f"{what} must be a number, not {shown(value)}") from None
     return number
 

@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 from scenetrace.errors import InputError
-from scenetrace.records.fact import STRUCTURAL_TYPES
+from scenetrace.records.fact import STRUCTURAL_TYPES, Concept, Fact
 from scenetrace.records.words import normalise
 
 MAX_NAME = 500
@@ -61,7 +61,9 @@ def relation_type(text: str) -> str:
     bare = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
     if bare.lower().startswith("/r/"):
         bare = bare[3:].replace("/", " ")
-    result = "_".join(filter(None, _WORD_BREAK.split(bare))).upper()
+    # A type such as PART2X must read as itself.
+    result = "_".join(filter(None, _WORD_BREAK.split(bare.lower() if bare.isupper() else bare)))
+    result = result.upper()
     if not result:
         raise InputError("the relation is empty")
     if not _WORDS.fullmatch(result) or len(result) > MAX_RELATION:
@@ -77,12 +79,18 @@ def relation_type(text: str) -> str:
     return _RUN_TOGETHER.get(result.replace("_", ""), result)
 
 
-def triple(head: str, relation: str, tail: str) -> tuple[str, str, str]:
-    """An English fact as a user types it, spelt as the graph has it."""
+def concept(text: str) -> Concept:
+    """A concept as a user types it, spelt as the graph has it."""
     try:
-        ends = term(head, "the head"), term(tail, "the tail")
-        if any(language != "en" for _, language in ends):
-            raise InputError("both concepts must be English")
-        return ends[0][0], relation_type(relation), ends[1][0]
+        return Concept(*term(text, "A concept's name"))
     except InputError as error:
-        raise InputError(f"Cannot edit this fact: {error}.") from error
+        raise InputError(f"{error}.") from error
+
+
+def fact_of(head: str, relation: str, tail: str) -> Fact:
+    """A fact as a user types it, spelt as the graph has it."""
+    try:
+        ends = Concept(*term(head, "the head")), Concept(*term(tail, "the tail"))
+        return Fact.between(ends[0], relation_type(relation), ends[1])
+    except InputError as error:
+        raise InputError(f"This is no fact: {error}.") from error

@@ -5,6 +5,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +33,10 @@ class PhotoFile:
     path: Path
     sha256: str
     data: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, path: Path, data: bytes) -> "PhotoFile":
+        return cls(path, hashlib.sha256(data).hexdigest(), data)
 
 
 @dataclass(frozen=True)
@@ -74,27 +79,39 @@ def read_photo(path: Path) -> PhotoFile:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a photo.")
-    return PhotoFile(path, hashlib.sha256(data).hexdigest(), data)
+    return PhotoFile.of(path, data)
+
+
+def check_header(file: PhotoFile) -> None:
+    """Refuse what is no photo, or is too large, without decoding it."""
+    with _opened(file):
+        pass
 
 
 def decode(file: PhotoFile) -> Picture:
-    """The first frame as a person sees it. Its size is checked from the header alone."""
+    """The first frame as a person sees it."""
+    with _opened(file) as opened:
+        image = _rgb(ImageOps.exif_transpose(opened))
+    width, height = image.size
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    return Picture(image, width, height)
+
+
+@contextmanager
+def _opened(file: PhotoFile) -> Iterator[Image.Image]:
     too_large = InputError(f"{file.path} is over the limit of {MAX_PIXELS // 10**6} megapixels.")
     try:
         with warnings.catch_warnings(action="ignore"):
             opened = Image.open(io.BytesIO(file.data), formats=_FORMATS)
             if opened.width * opened.height > MAX_PIXELS:
                 raise too_large
-            image = _rgb(ImageOps.exif_transpose(opened))
+            yield opened
     except Image.DecompressionBombError as error:
         raise too_large from error
     except UnidentifiedImageError as error:
         raise InputError(f"{file.path} is not a photo in {', '.join(_FORMATS)}.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"{file.path} is truncated or damaged: {error}.") from error
-    width, height = image.size
-    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    return Picture(image, width, height)
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -3,20 +3,23 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from scenetrace.errors import InputError
-from scenetrace.formats.files import StrPath, create_text
+from scenetrace.formats.csv_text import unguarded, write_rows
+from scenetrace.formats.files import StrPath, create_text, layout_suffix
 from scenetrace.formats.names import CONCEPTNET_TYPES, relation_type, shown, term
 from scenetrace.formats.report import Report
+from scenetrace.formats.xlsx import UNREADABLE
 from scenetrace.records.fact import Fact
 
 LAYOUT = "table"
 HEADER_SEARCH = 50
 
 Line = tuple[int, str]
+Headings = Mapping[str, Sequence[str]]
 
 _DELIMITERS = "\t;,"
 # In order of preference: beside "head", a column called "source" says where a fact came from.
@@ -47,8 +50,18 @@ class _Layout:
 
 def parse_table(lines: Iterator[Line], file: str, report: Report) -> Iterator[Fact]:
     """The facts of a table. A row that cannot be read stops it, with its line number."""
+    for number, fact, cell in parse_rows(lines, file, report, {"action": ("action",)}):
+        if cell.get("action", "").lower() in ("retract", "reweight"):
+            raise InputError(f"{file}, line {number} is an edit: use `scenetrace kg apply`.")
+        yield fact
+
+
+def parse_rows(
+    lines: Iterator[Line], file: str, report: Report, more: Headings
+) -> Iterator[tuple[int, Fact, dict[str, str]]]:
+    """Each row's line number, fact and cells by role. `more` are the headings of further roles."""
     top = list(islice(lines, HEADER_SEARCH))
-    layout = _with_header(top, file, report) or _without_header(top, file, report)
+    layout = _with_header(top, file, report, more) or _without_header(top, file, report)
     for number, cells in table_rows(chain(top[layout.start :], lines), layout.delimiter, file):
         filled = sum(map(bool, cells))
         if not filled or (filled < 3 and cells[0].startswith("#")):
@@ -56,21 +69,25 @@ def parse_table(lines: Iterator[Line], file: str, report: Report) -> Iterator[Fa
         if cells == layout.header:
             report.skipped["repeated header"] += 1
             continue
+        cell = {role: cells[i] if i < len(cells) else "" for role, i in layout.columns.items()}
         try:
-            yield _fact(cells, layout)
+            yield number, _fact(cells, cell, layout), cell
         except InputError as error:
             raise InputError(f"{file}, line {number}: {error}.") from error
 
 
-def write_table(path: StrPath, facts: Iterable[Fact]) -> None:
-    """Write facts as a tab-separated table, gzipped if the name ends in .gz."""
+def write_table(path: StrPath, facts: Iterable[Fact], notice: str | None = None) -> None:
+    """Write facts with commas if the name ends in .csv or .csv.gz, and otherwise with tabs.
+
+    `notice` is a last line, where it does not hide the header from other programs.
+    """
+    rows = chain(
+        [("head", "relation", "tail", "weight")],
+        ((*fact.spelling, fact.weight) for fact in facts),
+        [(f"# {notice}",)] if notice else [],
+    )
     with create_text(path) as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(("head", "relation", "tail", "weight"))
-        for fact in facts:
-            head = fact.head if fact.head_language == "en" else fact.head_uri
-            tail = fact.tail if fact.tail_language == "en" else fact.tail_uri
-            writer.writerow((head, fact.relation, tail, fact.weight))
+        write_rows(file, rows, "," if layout_suffix(path) == ".csv" else "\t")
 
 
 def table_rows(lines: Iterable[Line], delimiter: str, file: str) -> Iterator[tuple[int, list[str]]]:
@@ -115,20 +132,20 @@ def table_heading(cell: str) -> str:
     return re.sub(r"\(.*\)|[\W_]", "", cell.lower())
 
 
-def _columns(cells: Sequence[str]) -> dict[str, int]:
+def _columns(cells: Sequence[str], more: Headings) -> dict[str, int]:
     headings = [table_heading(cell) for cell in cells]
     return {
         role: headings.index(found)
-        for role, names in _HEADINGS.items()
+        for role, names in {**_HEADINGS, **more}.items()
         if (found := next((name for name in names if name in headings), None))
     }
 
 
-def _with_header(top: Sequence[Line], file: str, report: Report) -> _Layout | None:
+def _with_header(top: Sequence[Line], file: str, report: Report, more: Headings) -> _Layout | None:
     for index, line in enumerate(top):
         for delimiter in _DELIMITERS:
             cells = table_cells(line, delimiter)
-            columns = _columns(cells)
+            columns = _columns(cells, more)
             if not columns.keys() >= {"head", "relation", "tail"}:
                 continue
             headings = [table_heading(cell) for cell in cells]
@@ -194,20 +211,25 @@ def note_titles(lines: Iterable[Line], report: Report) -> None:
             report.warn(f"line {number}: {shown(text)} was taken for a title")
 
 
-def _fact(cells: Sequence[str], layout: _Layout) -> Fact:
+def _fact(cells: Sequence[str], cell: Mapping[str, str], layout: _Layout) -> Fact:
     if any(cells[layout.width :]):
         raise InputError(
             f"more than {layout.width} cells. Quote a name that holds {layout.delimiter!r}, "
             "or name every column in a header"
         )
-    cell = {role: cells[i] if i < len(cells) else "" for role, i in layout.columns.items()}
+    for role in _HEADINGS:
+        if cell.get(role, "").startswith(UNREADABLE):
+            raise InputError(
+                f"the spreadsheet has made the {role} a date or an error, {cell[role][1:]}. "
+                "Format its column as text"
+            )
     if not (cell["head"] and cell["relation"] and cell["tail"]):
         missing = " or ".join(role for role in ("head", "relation", "tail") if not cell[role])
         broken = layout.delimiter == "\t" and cells[-1].startswith('"')
         advice = ". A cell of a tab-separated file cannot hold a line break" if broken else ""
         raise InputError(f"no {missing} in {shown(layout.delimiter.join(cells))}{advice}")
-    head, head_language = term(cell["head"], "the head")
-    tail, tail_language = term(cell["tail"], "the tail")
+    head, head_language = term(unguarded(cell["head"]), "the head")
+    tail, tail_language = term(unguarded(cell["tail"]), "the tail")
     weight = _weight(cell.get("weight", ""), layout.delimiter)
     return Fact(head, relation_type(cell["relation"]), tail, weight, head_language, tail_language)
 

@@ -3,9 +3,11 @@
 import re
 import threading
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from neo4j import ManagedTransaction
 
+from scenetrace.graphstore import concepts
 from scenetrace.records.fact import STRUCTURAL_TYPES, Fact, concept_uri
 from scenetrace.records.reach import CONCEPTS_PER_PHRASE, Candidates, Limit, Neighbourhood, gather
 from scenetrace.records.scene import Scene
@@ -15,17 +17,18 @@ _TYPES_PER_QUERY = 64
 
 _STATE = """
 MATCH (s:ScenetraceSchema)
-RETURN s.swept, COLLECT { CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type }
+RETURN s.swept, s.uuid,
+  COLLECT { CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type }
 """
 # Each count is read from the node's own record, whatever its size.
-_DEGREE = "COUNT { (c)-->() } + COUNT { (c)<--() }" + "".join(
+DEGREE = "COUNT { (c)-->() } + COUNT { (c)<--() }" + "".join(
     f" - COUNT {{ (c)<-[:{type_}]-() }}" for type_ in ("ATTENDED", "DENOTES", "FROM", "TO")
 )
 _NAMED = f"""
 UNWIND $prefixes AS prefix
 CALL (prefix) {{
   MATCH (c:Concept) USING INDEX c:Concept(key)
-  WHERE c.key STARTS WITH prefix AND {_DEGREE} > 0
+  WHERE c.key STARTS WITH prefix AND {DEGREE} > 0
   WITH c ORDER BY c.key LIMIT $limit
   RETURN collect(c.name) AS names
 }}
@@ -34,7 +37,7 @@ RETURN collect([prefix, names])
 _VERSIONS = f"""
 UNWIND $uris AS uri
 MATCH (c:Concept {{uri: uri}})
-RETURN collect([uri, [c.revision, {_DEGREE}]])
+RETURN collect([uri, [c.revision, {DEGREE}, c.merged_into IS NOT NULL]])
 """
 _FACTS = """
 UNWIND $uris AS uri
@@ -52,7 +55,7 @@ WITH c WHERE 0 < COUNT {{ (c){left}[:`{type}`]{right}() }} <= ${side}
 MATCH (c){left}[r:`{type}`]{right}(n) RETURN r, n
 """
 
-Version = tuple[int, int]  # a concept's revision and degree
+Version = tuple[str, int, int]  # the store's uuid, and a concept's revision and degree
 
 
 class Cache:
@@ -81,19 +84,23 @@ def pull(
     return [
         Candidates(
             tuple(near for near in found if near.facts),
-            {concept_uri(near.name): graph.revisions[near.name] for near in found},
+            {concept_uri(n): graph.revisions[n] for near in found for n in graph.behind(near.name)},
         )
         for found in gather(graph, requests)
     ]
 
 
 def relation_types(tx: ManagedTransaction) -> list[str]:
-    return sorted(set(tx.run(_STATE).values()[0][1]) - STRUCTURAL_TYPES)
+    return _of_facts(tx.run(_STATE).values()[0][2])
+
+
+def _of_facts(types: Collection[str]) -> list[str]:
+    """A type that is not all word characters is no fact's, so none can break out of its quotes."""
+    return sorted(t for t in types if re.fullmatch(r"\w+", t) and t not in STRUCTURAL_TYPES)
 
 
 def _fact_queries(types: Collection[str]) -> list[str]:
-    """A type that is not all word characters is no fact's, so none can break out of its quotes."""
-    safe = sorted(t for t in types if re.fullmatch(r"\w+", t) and t not in STRUCTURAL_TYPES)
+    safe = _of_facts(types)
     return [
         _FACTS
         % "UNION ALL".join(
@@ -105,37 +112,75 @@ def _fact_queries(types: Collection[str]) -> list[str]:
     ]
 
 
+def _renamed(near: Neighbourhood, alias: str) -> Neighbourhood:
+    names = {near.name: alias}
+    facts = (
+        fact
+        if alias in (fact.head, fact.tail)
+        else replace(
+            fact,
+            head=names.get(fact.head, fact.head),
+            tail=names.get(fact.tail, fact.tail),
+            stored=fact,
+        )
+        for fact in near.facts
+    )
+    return Neighbourhood.of(alias, facts, near.degree)
+
+
 class _Graph:
     def __init__(self, tx: ManagedTransaction, cache: Cache) -> None:
         self._tx, self._cache = tx, cache
-        self._swept, self._types = tx.run(_STATE).values()[0]
+        self._swept, self._uuid, self._types = tx.run(_STATE).values()[0]
         self.revisions: dict[str, int] = {}
+        self._successors: dict[str, str] = {}
+
+    def behind(self, name: str) -> set[str]:
+        """The concepts that a look-up of `name` reads."""
+        return {name, self._successors.get(name, name)}
 
     def named(self, prefixes: Collection[str]) -> dict[str, list[str]]:
         result = self._tx.run(_NAMED, prefixes=list(prefixes), limit=CONCEPTS_PER_PHRASE)
         return dict(result.value()[0])
 
     def around(self, names: Collection[str], limit: Limit) -> dict[str, Neighbourhood]:
+        """An alias gets its successor's facts under its own name, which the question may use."""
+        found, aliases = self._own(names, limit)
+        if aliases:
+            merged = concepts.successors(self._tx)
+            last = {name: merged.get(concept_uri(name)) for name in aliases}
+            english = {name: c.name for name, c in last.items() if c and c.language == "en"}
+            theirs, _ = self._own(set(english.values()), limit)
+            found |= {
+                name: _renamed(theirs[successor], name) for name, successor in english.items()
+            }
+            self._successors |= english
+        return found
+
+    def _own(
+        self, names: Collection[str], limit: Limit
+    ) -> tuple[dict[str, Neighbourhood], set[str]]:
+        """The neighbourhoods as stored, and which of `names` are aliases."""
         uris = {concept_uri(name): name for name in names}
         stored = dict(self._tx.run(_VERSIONS, uris=list(uris)).value()[0]) if uris else {}
         found, unread = {}, {}
         for uri, name in uris.items():
-            revision, degree = stored.get(uri, (0, 0))
+            revision, degree, _ = stored.get(uri, (0, 0, False))
             # We may see only part of an edit later than `swept`, which was read before any fact.
             # Reporting the older value makes a trace that relies on this concept stale.
             self.revisions.setdefault(name, min(revision, self._swept))
             if not degree:
                 found[name] = Neighbourhood(name)
-            elif near := self._cache.get(name, limit, (revision, degree)):
+            elif near := self._cache.get(name, limit, (self._uuid, revision, degree)):
                 found[name] = near
             else:
                 unread[uri] = name
         for uri, facts in self._read(unread, limit).items():
-            revision, degree = stored[uri]
+            revision, degree, _ = stored[uri]
             near = found[uris[uri]] = Neighbourhood.of(uris[uri], facts, degree)
             if revision <= self._swept:
-                self._cache.put(near, limit, (revision, degree))
-        return found
+                self._cache.put(near, limit, (self._uuid, revision, degree))
+        return found, {uris[uri] for uri, (_, _, merged) in stored.items() if merged}
 
     def _read(self, names: dict[str, str], limit: Limit) -> dict[str, list[Fact]]:
         facts: dict[str, list[Fact]] = {uri: [] for uri in names}

@@ -1,13 +1,20 @@
 """Sessions and transactions, with the driver's errors turned into ours."""
 
+import copy
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from neo4j import READ_ACCESS, GraphDatabase, ManagedTransaction, Session
-from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+from neo4j import READ_ACCESS, Address, Bookmarks, GraphDatabase, ManagedTransaction, Session
+from neo4j.exceptions import (
+    AuthError,
+    DriverError,
+    Neo4jError,
+    ServiceUnavailable,
+    SessionExpired,
+)
 
 from scenetrace.errors import DatabaseError, InputError
 from scenetrace.graphstore.server import LocalServer
@@ -28,12 +35,15 @@ class Connection:
 
     def __init__(self, settings: Settings) -> None:
         self.private = not settings.uri
+        self.retry_seconds = 15.0
+        self._server = LocalServer(settings)
+        self._tx: ManagedTransaction | None = None
         uri, username, password = settings.uri, settings.username, settings.password
         self._database = settings.database
         self._login_advice = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
         self._down_advice = "Start it, correct NEO4J_URI, or unset that to use a private server."
         if self.private:
-            status = LocalServer(settings).start()
+            status = self._server.start()
             uri, username, self._database = status.uri, status.username, "neo4j"
             try:
                 password = status.password_file.read_text("utf-8").strip()
@@ -54,21 +64,55 @@ class Connection:
                 telemetry_disabled=True,
                 connection_timeout=10,
                 initial_retry_delay=0.05,
-                max_transaction_retry_time=15,
+                resolver=self._addresses,
             )
         except (DriverError, ValueError) as error:
             raise DatabaseError(f"{_URI_FORM}. {error}") from error
 
+    def _addresses(self, first: Address) -> list[Address]:
+        """After a restart, the private server may have had to take another port."""
+        port = self._server.port() if self.private else 0
+        return [Address((first.host, port)) if port else first]
+
+    def bookmarks(self) -> list[str]:
+        """They stand for all that this process has written and seen."""
+        return sorted(self._driver.execute_query_bookmark_manager.get_bookmarks())
+
+    def catch_up(self, bookmarks: Sequence[str]) -> None:
+        """Make all later reads see what another process had, when it gave these."""
+        if set(bookmarks) <= set(self.bookmarks()):
+            return
+        try:
+            with self.session(after=Bookmarks.from_raw_values(bookmarks)) as session:
+                session.run("RETURN 1").consume()
+        except (DatabaseError, ValueError) as error:
+            cause = error.__cause__
+            if isinstance(error, ValueError) or "InvalidBookmark" in str(
+                getattr(cause, "code", "")
+            ):
+                raise InputError("The bookmark is not one that a response gave.") from error
+            raise
+
     def close(self) -> None:
         self._driver.close()
 
+    def within(self, tx: ManagedTransaction) -> Self:
+        """A connection whose reads and writes all happen in `tx`."""
+        bound = copy.copy(self)
+        bound._tx = tx
+        return bound
+
     @contextmanager
-    def session(self, access: str = READ_ACCESS) -> Iterator[Session]:
+    def session(
+        self, access: str = READ_ACCESS, after: Bookmarks | None = None
+    ) -> Iterator[Session]:
         """A session whose unmanaged transactions have `access`, and are not retried."""
         try:
             with self._driver.session(
                 database=self._database,
                 default_access_mode=access,
+                max_transaction_retry_time=self.retry_seconds,
+                bookmarks=after,
                 # In a cluster, a read must see this store's earlier writes.
                 bookmark_manager=self._driver.execute_query_bookmark_manager,
             ) as session:
@@ -94,6 +138,8 @@ class Connection:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> T:
+        if self._tx:
+            return work(self._tx, *args, **kwargs)
         with self.session() as session:
             return session.execute_read(work, *args, **kwargs)
 
@@ -104,5 +150,7 @@ class Connection:
         **kwargs: P.kwargs,
     ) -> T:
         """Run `work` in one transaction, again after a deadlock or a lost connection."""
+        if self._tx:
+            return work(self._tx, *args, **kwargs)
         with self.session() as session:
             return session.execute_write(work, *args, **kwargs)

@@ -44,6 +44,9 @@ class Album:
     def path(self, sha256: str) -> Path:
         return self._folder / sha256[:2] / sha256
 
+    def forget(self, sha256: str) -> None:
+        self.path(sha256).unlink(missing_ok=True)
+
     def keep(self, sha256: str, data: bytes) -> None:
         path = self.path(sha256)
         draft = path.with_name(f".{uuid.uuid4().hex}")

@@ -23,14 +23,14 @@ MATCH (l:Lookup)
 CALL (l) { MATCH (c:Concept {uri: l.uri}) WHERE c.revision > $swept RETURN c }
 RETURN c.uri, c.revision
 """
-_MARK = """
+_OVERTAKEN = """
 MATCH (t:Trace {stale: false})
 WITH t, t.consulted AS uris, t.revisions AS revisions
 WHERE any(i IN range(0, size(uris) - 1) WHERE $changed[uris[i]] > revisions[i])
-WITH t LIMIT $limit
-SET t.stale = true
-RETURN count(t)
+%s
 """
+_COUNT = _OVERTAKEN % "RETURN count(t)"
+_MARK = _OVERTAKEN % "WITH t LIMIT $limit SET t.stale = true RETURN count(t)"
 _SWEPT = "MATCH (s:ScenetraceSchema) SET s.swept = $revision"
 _TRACES_PER_TRANSACTION = 50_000
 
@@ -45,14 +45,20 @@ def stamp(tx: ManagedTransaction, nodes: Iterable[str]) -> None:
     tx.run(_STAMP, nodes=list(nodes), revision=advance(tx)).consume()
 
 
-def sweep(tx: ManagedTransaction) -> bool:
-    """Mark traces that looked up a concept before its latest edit. False if more may be left."""
+def unmarked(tx: ManagedTransaction) -> int:
+    """How many traces a sweep would mark."""
+    changed = dict(tx.run(_CHANGED, swept=schema.lock(tx)[1]).values())
+    return int(tx.run(_COUNT, changed=changed).value()[0]) if changed else 0
+
+
+def sweep(tx: ManagedTransaction) -> tuple[int, bool]:
+    """Mark traces that looked up a concept before its latest edit. Gives how many, and if all."""
     revision, swept = schema.lock(tx)
     if revision == swept:
-        return True
-    if changed := dict(tx.run(_CHANGED, swept=swept).values()):
-        marked = tx.run(_MARK, changed=changed, limit=_TRACES_PER_TRANSACTION).value()[0]
-        if marked == _TRACES_PER_TRANSACTION:
-            return False
-    tx.run(_SWEPT, revision=revision).consume()
-    return True
+        return 0, True
+    changed = dict(tx.run(_CHANGED, swept=swept).values())
+    limit = _TRACES_PER_TRANSACTION
+    marked = tx.run(_MARK, changed=changed, limit=limit).value()[0] if changed else 0
+    if marked < limit:
+        tx.run(_SWEPT, revision=revision).consume()
+    return marked, marked < limit

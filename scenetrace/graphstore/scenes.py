@@ -3,16 +3,16 @@
 import hashlib
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
 from neo4j import ManagedTransaction
 
 from scenetrace.errors import InputError
-from scenetrace.graphstore import photos, schema, terms
-from scenetrace.graphstore.facts import check_name, merge_concepts
-from scenetrace.records.fact import concept_uri
-from scenetrace.records.scene import Box, Relation, Scene, SceneObject
+from scenetrace.graphstore import concepts, photos, schema, terms
+from scenetrace.graphstore.facts import check_name
+from scenetrace.records.fact import Concept, concept_uri
+from scenetrace.records.scene import Box, Correction, Relation, Scene, SceneObject
 from scenetrace.records.subgraph import object_id, relation_id, term_id
 from scenetrace.records.words import singular
 
@@ -55,7 +55,10 @@ SET r.model = row[6]
 # The highest version is the current one, even to a reader that runs during the switch.
 _READ = """
 UNWIND $ids AS id
-CALL (id) { MATCH (s:Scene {id: id}) RETURN s ORDER BY s.version DESC LIMIT 1 }
+CALL (id) {
+  MATCH (s:Scene {id: id}) WHERE s.version = coalesce($version, s.version)
+  RETURN s ORDER BY s.version DESC LIMIT 1
+}
 WITH collect([
   properties(s),
   [(s)-[:HAS_OBJECT]->(o) |
@@ -97,6 +100,13 @@ class Stored(NamedTuple):
     added: frozenset[str] = frozenset()
 
 
+class Fresh(NamedTuple):
+    draft: Stored
+    version: int
+    digest: str
+    current: bool
+
+
 Change = Callable[[Mapping[str, Stored]], Sequence[Stored]]
 
 
@@ -127,6 +137,7 @@ def content_hash(scene: Scene) -> str:
         [(t.name, t.kind, t.captions) for t in scene.terms],
         [(r.subject, r.predicate, r.object, float(r.score)) for r in scene.term_relations],
         photos.content(scene),
+        *map(asdict, scene.corrections),
     )
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
@@ -155,27 +166,26 @@ def write(
             continue
         latest[scene.id] = version + 1, digest
         writes.append(SceneWrite(scene.id, version + 1, "changed" if version else "new"))
-        fresh.append((scene, version + 1, digest))
-    if changed := sorted({done.scene_id for done in writes if done.status == "changed"}):
-        tx.run(_MARK_STALE, scenes=tx.run(_RETIRE, ids=changed).value()).consume()
-    if not fresh:
-        return writes
-    names = {singular(item.name) for scene, _, _ in fresh for item in scene.objects}
-    names |= {singular(term.name) for scene, _, _ in fresh for term in scene.terms}
-    concepts = merge_concepts(tx, [(concept_uri(name), name, "en") for name in names])
-    rows = [
-        _row(
-            scene,
-            version,
-            digest,
-            version == latest[scene.id][0],
-            concepts,
-            added.get(scene.id, ()),
-        )
-        for scene, version, digest in fresh
-    ]
-    nodes = dict(tx.run(_CREATE, scenes=rows).value()[0])
-    nodes |= terms.create(tx, [(scene, version) for scene, version, _ in fresh], concepts)
+        fresh.append((Stored(scene, frozenset(added.get(scene.id, ()))), version + 1, digest))
+    retire(tx, {done.scene_id for done in writes if done.status == "changed"})
+    if fresh:
+        create(tx, [Fresh(d, n, digest, n == latest[d.scene.id][0]) for d, n, digest in fresh])
+    return writes
+
+
+def retire(tx: ManagedTransaction, ids: Collection[str]) -> None:
+    """Leave scenes without a current version, and mark its traces stale."""
+    if ids:
+        tx.run(_MARK_STALE, scenes=tx.run(_RETIRE, ids=sorted(ids)).value()).consume()
+
+
+def create(tx: ManagedTransaction, fresh: Sequence[Fresh]) -> None:
+    versions = [(each.draft.scene, each.version) for each in fresh]
+    names = {singular(item.name) for scene, _ in versions for item in scene.objects}
+    names |= {singular(term.name) for scene, _ in versions for term in scene.terms}
+    denoted = concepts.merge(tx, map(Concept, names))
+    nodes = dict(tx.run(_CREATE, scenes=[_row(each, denoted) for each in fresh]).value()[0])
+    nodes |= terms.create(tx, versions, denoted)
     relations = [
         (
             nodes[node_id(scene.id, version, relation.subject)],
@@ -186,18 +196,19 @@ def write(
             float(relation.score),
             relation.model,
         )
-        for scene, version, _ in fresh
+        for scene, version in versions
         for node_id, edges in ((object_id, scene.relations), (term_id, scene.term_relations))
         for index, relation in enumerate(edges)
     ]
     if relations:
         tx.run(_RELATE, rows=relations).consume()
-    return writes
 
 
-def read(tx: ManagedTransaction, ids: Iterable[str]) -> tuple[dict[str, tuple[Scene, int]], int]:
-    """The current scene and version of each id that exists, and the store's swept revision."""
-    rows, swept = tx.run(_READ, ids=list(ids)).values()[0]
+def read(
+    tx: ManagedTransaction, ids: Iterable[str], version: int | None = None
+) -> tuple[dict[str, tuple[Scene, int]], int]:
+    """The current or given version of each scene that exists, and the store's swept revision."""
+    rows, swept = tx.run(_READ, ids=list(ids), version=version).values()[0]
     found = {}
     for node, objects, relations, captions, mentions, links, regions in rows:
         words, word_relations = terms.from_rows(mentions, links)
@@ -214,6 +225,7 @@ def read(tx: ManagedTransaction, ids: Iterable[str]) -> tuple[dict[str, tuple[Sc
             term_relations=word_relations,
             photo=photos.photo_of(node),
             regions=photos.regions_of(regions),
+            corrections=tuple(Correction(**json.loads(c)) for c in node.get("corrections", ())),
         )
         found[scene.id] = scene, node["version"]
     return found, swept
@@ -232,14 +244,8 @@ def page(tx: ManagedTransaction, after: str, limit: int) -> list[Scene]:
     return [found[id_][0] for id_ in dict.fromkeys(ids) if id_ in found]
 
 
-def _row(
-    scene: Scene,
-    version: int,
-    digest: str,
-    current: bool,
-    concepts: dict[str, str],
-    added: Collection[str],
-) -> dict[str, Any]:
+def _row(fresh: Fresh, denoted: dict[str, str]) -> dict[str, Any]:
+    (scene, added), version, digest, current = fresh
     return {
         "scene": {
             "id": scene.id,
@@ -250,6 +256,7 @@ def _row(
             "height": _number(scene.height),
             "location": scene.location,
             "weather": scene.weather,
+            "corrections": [json.dumps(asdict(each)) for each in scene.corrections] or None,
             **photos.properties(scene.photo),
         },
         "captions": [
@@ -264,7 +271,7 @@ def _row(
         "regions": photos.region_rows(scene, version),
         "objects": [
             (
-                concepts[concept_uri(singular(item.name))],
+                denoted[concept_uri(singular(item.name))],
                 {
                     "id": object_id(scene.id, version, item.id),
                     "index": index,

@@ -32,7 +32,6 @@ _STOP_SECONDS = 120
 _PORT_ATTEMPTS = 3
 _JAVA_OPTIONS = (
     "-XX:+UseSerialGC",
-    "-XX:+ExitOnOutOfMemoryError",
     "-Dfile.encoding=UTF-8",
     "--add-opens=java.base/java.nio=ALL-UNNAMED",
     "--add-opens=java.base/java.io=ALL-UNNAMED",
@@ -79,10 +78,15 @@ class LocalServer:
         self._config = self._folder / "conf" / "neo4j.conf"
         self._log = self._folder / "console.log"
         self._password_file = self._folder / "password"
+        self._stopped = self._folder / "stopped"
         self._home_option = f"--home-dir={self._folder}"
 
     def status(self) -> ServerStatus:
         return self._status(self._find())
+
+    def crashed(self) -> bool:
+        """Whether the server has ended without `stop`."""
+        return self._config.exists() and self._find() is None and not self._stopped.exists()
 
     def start(self) -> ServerStatus:
         """Start the server unless it runs, and wait until it takes connections."""
@@ -91,6 +95,7 @@ class LocalServer:
             if process is not None and self._wait(process):
                 return self._status(process)
             java = self._java()
+            self._stopped.unlink(missing_ok=True)
             folder = self._settings.cache / f"neo4j-{jars.NEO4J_VERSION}"
             jars.fetch(jars.manifest(), folder, self._settings.maven_repository)
             self._set_password()
@@ -113,6 +118,7 @@ class LocalServer:
         if not self._folder.is_dir():
             return False
         with self._locked():
+            self._stopped.touch()
             process = self._find()
             if process is None:
                 return False
@@ -140,7 +146,7 @@ class LocalServer:
     def _status(self, process: psutil.Process | None) -> ServerStatus:
         return ServerStatus(
             running=process is not None,
-            uri=f"bolt://127.0.0.1:{self._port()}" if process else None,
+            uri=f"bolt://127.0.0.1:{self.port()}" if process else None,
             username=_USERNAME,
             password_file=self._password_file,
             pid=process.pid if process else None,
@@ -155,7 +161,7 @@ class LocalServer:
                     return process
         return None
 
-    def _port(self) -> int:
+    def port(self) -> int:
         """The port of the latest start, or 0."""
         config = self._config.read_text("utf-8") if self._config.exists() else ""
         match = re.search(r"bolt\.listen_address=.*:(\d+)", config)
@@ -200,7 +206,7 @@ class LocalServer:
         _write_private(data / "dbms" / "auth.ini", record)
 
     def _launch(self, java: str, jar_folder: Path) -> psutil.Process:
-        _write_private(self._config, _CONFIG.format(port=_free_port(self._port())))
+        _write_private(self._config, _CONFIG.format(port=_free_port(self.port())))
         command = [
             java,
             f"-Xmx{self._settings.heap}",
@@ -229,7 +235,7 @@ class LocalServer:
 
     def _wait(self, process: psutil.Process) -> bool:
         """True once this very process listens for Bolt, False if it ends first."""
-        port, deadline = self._port(), time.monotonic() + _START_SECONDS
+        port, deadline = self.port(), time.monotonic() + _START_SECONDS
         while _alive(process):
             with suppress(psutil.Error):
                 for connection in process.net_connections("tcp"):

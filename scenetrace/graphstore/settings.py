@@ -15,7 +15,8 @@ class Settings(BaseSettings):
     """With a `uri`, that server is used. Without one, a private server runs under `home`.
 
     `cache` holds Neo4j's jars, `maven_repository` names a mirror to fetch them from, and `java`
-    names a Java 17 or 21 executable to use in place of the bundled one.
+    names a Java 17 or 21 executable to use in place of the bundled one. `conceptnet_url` names a
+    mirror of ConceptNet's dump, which is kept in `cache` too.
     """
 
     model_config = SettingsConfigDict(
@@ -29,6 +30,7 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: user_data_path("scenetrace"))
     cache: Path = Field(default_factory=lambda: user_cache_path("scenetrace"))
     maven_repository: str | None = None
+    conceptnet_url: str | None = None
     java: str | None = None
     heap: str = "1g"
 

@@ -5,6 +5,8 @@ from typing import TypeVar
 
 from scenetrace.errors import InputError
 
+FACTS = 5000
+
 T = TypeVar("T")
 
 

@@ -29,12 +29,7 @@ def ingest_captions(store: Store, path: StrPath, *, encoding: str = "utf-8") -> 
         # A stored scene is written again with all its objects, so a scene weighs more than a line.
         for batch in batches(scenes, BATCH_CAPTIONS, lambda scene: 10 + len(scene.captions)):
             writes = store.update_scenes([scene.id for scene in batch], partial(_added, batch))
-            statuses = [written.status for written in writes]
-            summary.scenes += len(batch)
-            summary.new += statuses.count("new")
-            summary.changed += statuses.count("changed")
-            summary.unchanged += statuses.count("unchanged")
-            summary.captions += sum(len(scene.captions) for scene in batch)
+            summary.count(batch, writes)
         summary.skipped, summary.warnings = dict(report.skipped), report.warnings
     return summary
 

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scenetrace.errors import InputError
+from scenetrace.errors import ConflictError, InputError
 from scenetrace.formats.json_stream import as_id
 from scenetrace.formats.names import name, shown
 from scenetrace.formats.photos import PhotoFile, Picture, decode, find_photos, read_photo
@@ -73,6 +73,16 @@ def loaded_as(store: Store, path: Path, scene_id: str | None) -> str | None:
     id_, sha256 = scene_id_of(path, scene_id), read_photo(path).sha256
     scene = store.scenes([id_]).get(id_)
     return id_ if scene and scene.photo and scene.photo.sha256 == sha256 else None
+
+
+def check_free(path: Path, sha256: str, known: Scene | None) -> None:
+    """Refuse to replace another scene. One of captions alone is waiting for its photo."""
+    if known and (known.photo.sha256 != sha256 if known.photo else known.objects):
+        origin = "another photo" if known.photo else "a scene file"
+        raise ConflictError(
+            f"{path}: scene {shown(known.id)} exists already, from {origin}. "
+            "Give this photo its own --id, or use --replace."
+        )
 
 
 def ingest_images(
@@ -148,15 +158,8 @@ class _Job:
         return []
 
     def _check_free(self, path: Path, photo: Photo, known: Scene | None) -> None:
-        """A scene of captions alone is waiting for its photo."""
-        if self._replacing or known is None or not (known.photo or known.objects):
-            return
-        if not known.photo or known.photo.sha256 != photo.sha256:
-            origin = "another photo" if known.photo else "a scene file"
-            raise InputError(
-                f"{path}: scene {shown(known.id)} exists already, from {origin}. "
-                "Give this photo its own --id, or use --replace."
-            )
+        if not self._replacing:
+            check_free(path, photo.sha256, known)
 
     def _write(self, path: Path, scene: Scene, twin: str | None = None) -> None:
         """With `twin`, the scene is a copy of that one, less the captions added to it."""

@@ -1,22 +1,23 @@
 """Loading facts, and deciding whether their source is trusted."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from scenetrace.errors import InputError
+from scenetrace.errors import InputError, NotFoundError
 from scenetrace.formats import conceptnet
 from scenetrace.formats.facts import read_facts
 from scenetrace.formats.files import StrPath
 from scenetrace.formats.names import MAX_NAME
 from scenetrace.formats.report import Report
-from scenetrace.graphstore import Store
-from scenetrace.ingest.batches import batches
+from scenetrace.graphstore import Store, history
+from scenetrace.ingest.batches import FACTS, batches
 from scenetrace.ingest.progress import watched
+from scenetrace.ingest.revising import check_source, revise
 from scenetrace.ingest.summary import KnowledgeSummary
+from scenetrace.records.edit import Edit, Signature
 from scenetrace.records.fact import Fact
 
-BATCH = 5000
 OWN_TABLE_LIMIT = 20_000
 
 
@@ -30,11 +31,18 @@ def ingest_knowledge(
     relations: Collection[str] = (),
     min_weight: float = 0.0,
     encoding: str = "utf-8",
+    replacing: Signature | None = None,
+    dry_run: bool = False,
+    origin: str | None = None,
 ) -> KnowledgeSummary:
-    """Load a ConceptNet dump or a triple table as `source`, by default the file's name."""
+    """Load a ConceptNet dump or a triple table as `source`, by default the file's name.
+
+    With `replacing`, the source then gives this file's facts alone. `origin` stands for the path.
+    """
     if source is not None and not 0 < len(source.strip()) <= MAX_NAME:
         raise InputError(f"A source's name must have 1 to {MAX_NAME} characters.")
-    summary = KnowledgeSummary(file=str(path), source=(source or Path(path).name).strip())
+    summary = KnowledgeSummary(file=origin or str(path), source=(source or Path(path).name).strip())
+    check_source(summary.source)
     with summary.added_to_errors(), watched("facts", path) as report:
         facts = read_facts(
             path,
@@ -50,9 +58,13 @@ def ingest_knowledge(
             trust, summary.trust_reason = _default_trust(store, summary.source, len(ahead), report)
         else:
             summary.trust_reason = "as asked"
-        summary.trusted = trust and len(ahead) <= OWN_TABLE_LIMIT
-        store.set_source(summary.source, summary.trusted)
-        write_facts(store, chain(ahead, facts), summary)
+        if replacing:
+            summary.trusted, summary.dry_run = trust, dry_run
+            _replace(store, chain(ahead, facts), summary, replacing)
+        else:
+            summary.trusted = trust and len(ahead) <= OWN_TABLE_LIMIT
+            store.set_source(summary.source, summary.trusted, summary.file)
+            write_facts(store, chain(ahead, facts), summary)
         if trust and not summary.trusted:
             store.set_source(summary.source, True)
             summary.trusted = True
@@ -60,9 +72,27 @@ def ingest_knowledge(
     return summary
 
 
+def _replace(
+    store: Store, facts: Iterator[Fact], summary: KnowledgeSummary, signed: Signature
+) -> None:
+    source, first = summary.source, next(facts, None)
+    if source not in store.sources():
+        raise NotFoundError(
+            f"There is no source {source!r} to replace. Name one of `scenetrace kg sources` "
+            "with --source."
+        )
+    if first is None:
+        raise InputError(f"{summary.file} gives no fact, so the source would lose all of its own.")
+    diff = summary.diff = revise(store, source, chain([first], facts), dry_run=summary.dry_run)
+    summary.facts, summary.new = diff.added + diff.reweighted + diff.unchanged, diff.added
+    if not summary.dry_run:
+        store.set_source(source, summary.trusted, summary.file)
+        store.write(history.record, Edit("replace source", f"{source}: {diff}", *signed))
+
+
 def write_facts(store: Store, facts: Iterable[Fact], summary: KnowledgeSummary) -> None:
     """Write `facts` in batches, keeping count in `summary`."""
-    for batch in batches(facts, BATCH):
+    for batch in batches(facts, FACTS):
         summary.new += store.write_facts(batch, summary.source)
         summary.facts += len(batch)
 

@@ -1,14 +1,18 @@
 """Loading scene graphs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from scenetrace.errors import InputError
 from scenetrace.formats.coco import LEAST_SCORE, is_coco, read_coco
 from scenetrace.formats.files import StrPath
-from scenetrace.formats.gqa_scenes import read_scenes
-from scenetrace.graphstore import Store
+from scenetrace.formats.gqa_scenes import parse_scene, read_scenes
+from scenetrace.formats.json_stream import as_entry, as_id
+from scenetrace.formats.report import Report
+from scenetrace.formats.visual_genome import read_visual_genome
+from scenetrace.graphstore import SceneWrite, Store
 from scenetrace.graphstore.scenes import Stored
 from scenetrace.ingest.batches import batches
 from scenetrace.ingest.captions import parsed
@@ -28,25 +32,65 @@ def ingest_scenes(
     weights: Path | None = None,
 ) -> SceneSummary:
     """Load a file of scene graphs. A scene that differs from the stored one is a new version."""
-    summary = SceneSummary(file=str(path))
-    with summary.added_to_errors(), watched("scenes", path) as report:
+
+    def read(report: Report) -> Iterator[Scene]:
         if annotations or is_coco(path):
             boxes = read_coco(path, report, annotations=annotations, min_score=min_score)
-            scenes = _related(boxes, weights)
-        else:
-            scenes = read_scenes(path, report=report)
-        for batch in batches(scenes, BATCH_ROWS, _rows):
-            writes = store.update_scenes([scene.id for scene in batch], partial(replaced, batch))
-            statuses = [written.status for written in writes]
-            summary.scenes += len(batch)
-            summary.new += statuses.count("new")
-            summary.changed += statuses.count("changed")
-            summary.unchanged += statuses.count("unchanged")
-            summary.objects += sum(len(scene.objects) for scene in batch)
-            summary.relations += sum(len(scene.relations) for scene in batch)
-            summary.captions += sum(len(scene.captions) for scene in batch)
+            return _related(boxes, weights)
+        return read_scenes(path, report=report)
+
+    return _load(store, [path], read, replaced)
+
+
+def ingest_graph(store: Store, value: object) -> tuple[SceneWrite, list[str]]:
+    """Store one scene of GQA's layout that carries its own "id". Also gives the warnings."""
+    report = Report()
+    try:
+        entry = as_entry(value, "it")
+        scene = parse_scene(as_id(entry.get("id", entry.get("scene_id")), '"id"'), entry, report)
+    except InputError as error:
+        raise InputError(f"The scene cannot be read: {error}.") from error
+    return store.update_scenes([scene.id], partial(replaced, [scene]))[0], report.warnings
+
+
+def ingest_visual_genome(store: Store, paths: Sequence[StrPath]) -> SceneSummary:
+    """Each of its files is a part, so they add to the stored scenes."""
+    return _load(store, paths, partial(read_visual_genome, paths), _completed)
+
+
+def _load(
+    store: Store,
+    paths: Sequence[StrPath],
+    read: Callable[[Report], Iterator[Scene]],
+    change: Callable[[Sequence[Scene], Mapping[str, Stored]], list[Stored]],
+) -> SceneSummary:
+    summary = SceneSummary(file=", ".join(map(str, paths)))
+    with summary.added_to_errors(), watched("scenes", *paths) as report:
+        for batch in batches(read(report), BATCH_ROWS, _rows):
+            ids = [scene.id for scene in batch]
+            summary.count(batch, store.update_scenes(ids, partial(change, batch)))
         summary.skipped, summary.warnings = dict(report.skipped), report.warnings
     return summary
+
+
+def _completed(batch: Sequence[Scene], current: Mapping[str, Stored]) -> list[Stored]:
+    drafts = []
+    for part in batch:
+        old, added = current.get(part.id, Stored(part))
+        objects = {item.id: item for item in old.objects}
+        for item in part.objects:
+            known = objects.get(item.id, item)
+            attributes = tuple(dict.fromkeys(known.attributes + item.attributes))
+            objects[item.id] = replace(known, attributes=attributes, box=known.box or item.box)
+        scene = replace(
+            old,
+            objects=tuple(objects.values()),
+            relations=tuple(dict.fromkeys(old.relations + part.relations)),
+            width=part.width or old.width,
+            height=part.height or old.height,
+        )
+        drafts.append(Stored(scene, added))
+    return drafts
 
 
 def _related(scenes: Iterator[Scene], weights: Path | None) -> Iterator[Scene]:

@@ -1,12 +1,16 @@
 """What a load did."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scenetrace.errors import DatabaseError, InputError
+
+if TYPE_CHECKING:
+    from scenetrace.graphstore import SceneWrite
+    from scenetrace.records.scene import Scene
 
 _RERUN = "Load the whole file again to add the rest."
 
@@ -39,19 +43,47 @@ class Summary(ABC):
 
 
 @dataclass(kw_only=True)
+class Diff:
+    """How the facts of one source change, with `examples` of each kind.
+
+    The source no longer gives those `removed` or `kept`; another source or an edit holds the
+    latter. `stale` counts the traces marked.
+    """
+
+    added: int = 0
+    removed: int = 0
+    kept: int = 0
+    reweighted: int = 0
+    unchanged: int = 0
+    stale: int = 0
+    examples: list[dict[str, Any]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.added:,} added, {self.removed:,} removed, {self.reweighted:,} reweighted, "
+            f"{self.unchanged:,} unchanged, {self.kept:,} kept by another source or an edit"
+        )
+
+
+@dataclass(kw_only=True)
 class KnowledgeSummary(Summary):
-    """`new` of the `facts` read were not in the store before. `trust_reason` explains `trusted`."""
+    """`new` of the `facts` read were not in the store before. `trust_reason` explains `trusted`.
+
+    An export brings its own sources, and has none here.
+    """
 
     source: str
     facts: int = 0
     new: int = 0
     trusted: bool = False
     trust_reason: str = ""
+    diff: Diff | None = None
+    dry_run: bool = False
 
     def so_far(self) -> str:
         if not self.facts:
             return "Nothing was loaded."
-        trust = "" if self.trusted else ", and their source is not trusted"
+        trust = "" if self.trusted or not self.source else ", and their source is not trusted"
         return f"{counted(self.facts, 'fact')} loaded before that{trust}. {_RERUN}"
 
 
@@ -66,6 +98,14 @@ class SceneSummary(Summary):
     objects: int = 0
     relations: int = 0
     captions: int = 0
+
+    def count(self, scenes: "Sequence[Scene]", writes: "Sequence[SceneWrite]") -> None:
+        for written in writes:
+            setattr(self, written.status, getattr(self, written.status) + 1)
+        self.scenes += len(writes)
+        self.objects += sum(len(scene.objects) for scene in scenes)
+        self.relations += sum(len(scene.relations) for scene in scenes)
+        self.captions += sum(len(scene.captions) for scene in scenes)
 
     def so_far(self) -> str:
         if not self.scenes:
@@ -83,6 +123,19 @@ class PhotoSummary(SceneSummary):
     def so_far(self) -> str:
         done = f"{counted(self.scenes, 'photo')} loaded before that."
         return f"{done} Run it again to add the rest." if self.scenes else "Nothing was loaded."
+
+
+@dataclass(kw_only=True)
+class TraceSummary(Summary):
+    """`new` of the `traces` read were not in the store before, nor were `scenes` versions."""
+
+    traces: int = 0
+    new: int = 0
+    scenes: int = 0
+
+    def so_far(self) -> str:
+        done = f"{counted(self.traces, 'trace')} loaded before that. {_RERUN}"
+        return done if self.traces or self.scenes else "Nothing was loaded."
 
 
 def counted(count: int, noun: str) -> str:

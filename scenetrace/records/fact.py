@@ -3,13 +3,15 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 IS_A = "IS_A"
 SYNONYM = "SYNONYM"
 # The schema's own relationship types, which no fact may take.
 STRUCTURAL_TYPES = frozenset(
-    ("ABOUT", "ATTENDED", "DENOTES", "FROM", "HAS_CAPTION", "HAS_OBJECT", "HAS_REGION", "HAS_STEP",
-     "MENTIONS", "NEXT", "RELATES", "TO", "TRAVERSED")
+    ("ABOUT", "ATTENDED", "DENOTES", "FROM", "HAS_CAPTION", "HAS_CHANGE", "HAS_FEEDBACK",
+     "HAS_OBJECT", "HAS_REGION", "HAS_STEP", "MENTIONS", "NEXT", "RECHECKS", "RELATES", "TO",
+     "TRAVERSED")
 )  # fmt: skip
 
 
@@ -18,11 +20,30 @@ def concept_uri(name: str, language: str = "en") -> str:
     return f"/c/{language}/{name.replace(' ', '_')}"
 
 
+class Concept(NamedTuple):
+    name: str
+    language: str = "en"
+
+    @classmethod
+    def at(cls, uri: str) -> "Concept":
+        _, _, language, name = uri.split("/", 3)
+        return cls(name.replace("_", " "), language)
+
+    @property
+    def uri(self) -> str:
+        return concept_uri(self.name, self.language)
+
+    def __str__(self) -> str:
+        """As a user types it: an English concept by its name, and any other by its address."""
+        return self.name if self.language == "en" else self.uri
+
+
 @dataclass(frozen=True)
 class Fact:
     """`head` and `tail` are normalised names; `relation` is a relationship type such as USED_FOR.
 
-    `trusted` says that a source whose categories can be followed gives the fact.
+    `trusted` says that a source whose categories can be followed gives the fact. `stored` is the
+    store's own fact, if this one is a copy under the alias of a merged concept.
     """
 
     head: str
@@ -32,6 +53,23 @@ class Fact:
     head_language: str = "en"
     tail_language: str = "en"
     trusted: bool = False
+    stored: "Fact | None" = None
+
+    @classmethod
+    def between(cls, head: Concept, relation: str, tail: Concept, weight: float = 1.0) -> "Fact":
+        return cls(head.name, relation, tail.name, weight, head.language, tail.language)
+
+    @property
+    def spelling(self) -> tuple[str, str, str]:
+        """Head, relation and tail as a user types them."""
+        head, tail = Concept(self.head, self.head_language), Concept(self.tail, self.tail_language)
+        return str(head), self.relation, str(tail)
+
+    def __str__(self) -> str:
+        return "({})-[{}]->({})".format(*self.spelling)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(zip(("id", "head", "relation", "tail"), (self.id, *self.spelling), strict=True))
 
     @property
     def head_uri(self) -> str:

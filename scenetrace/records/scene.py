@@ -95,8 +95,26 @@ class Photo:
 
 
 @dataclass(frozen=True, slots=True)
+class Correction:
+    """A person's word on `object`. `value` is its new name, an attribute or a predicate.
+
+    `other` is the id of a relation's object. Once a renaming is stored, it is the old name.
+    """
+
+    action: Literal[
+        "rename", "add_attribute", "remove_attribute", "add_relation", "remove_relation"
+    ]
+    object: str
+    value: str
+    other: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Scene:
-    """`terms` and `term_relations` are the semantic graph, parsed from `captions`."""
+    """`terms` and `term_relations` are the semantic graph, parsed from `captions`.
+
+    The `corrections` are applied already. They are kept so that a second look obeys them.
+    """
 
     id: str
     objects: tuple[SceneObject, ...] = ()
@@ -110,6 +128,7 @@ class Scene:
     term_relations: tuple[Relation, ...] = ()
     photo: Photo | None = None
     regions: tuple[Region, ...] = ()
+    corrections: tuple[Correction, ...] = ()
 
     def positions(self, item: SceneObject) -> tuple[str, ...]:
         """The object's side, its half, and "middle" if it is central; none without a frame."""

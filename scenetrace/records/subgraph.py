@@ -40,6 +40,7 @@ def concept_node(name: str) -> Node:
 
 @lru_cache(maxsize=16384)
 def fact_hop(fact: Fact) -> Hop:
+    fact = fact.stored or fact
     head, tail = (
         Node("concept", fact.head_uri, fact.head),
         Node("concept", fact.tail_uri, fact.tail),

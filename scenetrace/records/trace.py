@@ -66,11 +66,26 @@ class Grading:
 
 
 @dataclass(frozen=True, slots=True)
+class Feedback:
+    """A person's verdict on an answer. `answer` is the correct one, if they gave it."""
+
+    verdict: Literal["right", "wrong"]
+    by: str
+    answer: str | None = None
+    note: str | None = None
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"at": self.at.isoformat()}
+
+
+@dataclass(frozen=True, slots=True)
 class Trace:
     """`reasoner` is the one asked, `answered_by` the one whose steps these are, and `agreed` lists
     all that gave this answer. `reason` says why an answer is "unknown". `revisions` maps the uri
     of each concept that was looked up to its revision then, 0 if it did not exist. A question
-    about knowledge alone has no scene.
+    about knowledge alone has no scene. `rechecks` is the id of the stale trace that this one
+    answers again, and `rechecked_by` the reverse. The latest `feedback` comes last.
     """
 
     scene_id: str | None
@@ -90,6 +105,11 @@ class Trace:
     revisions: Mapping[str, int] = field(default_factory=dict, repr=False)
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    stale: bool = False
+    rechecks: str | None = None
+    rechecked_by: str | None = None
+    feedback: tuple[Feedback, ...] = ()
+    idempotency_key: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as the command line prints it with `--json`."""
@@ -108,6 +128,10 @@ class Trace:
             "agreed": list(self.agreed),
             "model_version": self.model_version,
             "created_at": self.created_at.isoformat(),
+            "stale": self.stale,
+            "rechecks": self.rechecks,
+            "rechecked_by": self.rechecked_by,
+            "feedback": [each.to_dict() for each in self.feedback],
             "steps": [_step_dict(step) for step in self.steps],
         }
 

@@ -87,7 +87,7 @@ def test_cuda_agrees_with_the_cpu(db):
 @pytest.mark.parametrize("reasoner", ["hgnmn", "auto"])
 def test_edits_change_the_next_answer(db, tmp_path, reasoner):
     first = db.ask("field", HAT, reasoner=reasoner)
-    db.retract("helmet", "UsedFor", "protect head")
+    db.kg.retract("helmet", "UsedFor", "protect head")
     second = db.ask("field", HAT, reasoner=reasoner)
     assert "protect head" not in str(second.to_dict())
     assert db.cypher("MATCH (t:Trace {stale: true}) RETURN t.id AS id") == [{"id": first.id}]

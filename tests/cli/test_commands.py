@@ -33,12 +33,12 @@ def test_load_query_and_edit(store, run, tmp_path):
     ask = ("cypher", query, "--param", "name=mug", "--json")
     assert run("kg", "retract", "Mug", "UsedFor", "drinking") == (
         0,
-        "Retracted (mug)-[USED_FOR]->(drinking)\n",
+        "Edit 1: retract (mug)-[USED_FOR]->(drinking)\n  - (mug)-[USED_FOR]->(drinking)\n",
         "",
     )
     assert run(*ask) == (0, "[]\n", "")
     restored = json.loads(run("kg", "restore", "mug", "used for", "drinking", "--json")[1])
-    assert restored["status"] == "restored"
+    assert (restored["kind"], restored["changes"][0]["after"]["status"]) == ("restore", "live")
     assert json.loads(run(*ask)[1]) == [{"use": "drinking", "w": 2.5}]
 
 

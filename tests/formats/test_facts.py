@@ -156,7 +156,7 @@ def test_a_bad_row_is_named_with_its_line(read, row, message):
         ("", "is empty"),
         ("Just some prose.\n", "not a table of facts"),
         ('{"1": {"objects": {}}}', "is JSON"),
-        (b"PK\x03\x04rest", "zip archive or a spreadsheet"),
+        (b"PK\x03\x04rest", "zip archive, but not a whole xlsx"),
         ("thing,relation,other\na,IsA,b\n", "neither a fact nor a known header"),
         ("IsA\tdog\tanimal\nUsedFor\tcup\tdrinking\n", "not in the second column"),
         ("head,relation,tail,tail\n", "two columns are called 'tail'"),

@@ -1,23 +1,7 @@
 import pytest
-from neo4j import GraphDatabase
 
-from scenetrace.graphstore import LocalServer, Settings
 from scenetrace.records.subgraph import Needs
 from scenetrace.records.trace import Trace
-
-
-@pytest.fixture
-def external(store):
-    """Settings that reach the test server as one would reach any other."""
-    status = LocalServer().status()
-    return Settings(uri=status.uri, password=status.password_file.read_text())
-
-
-@pytest.fixture
-def execute(external):
-    """Runs any Cypher, as another client of the same database."""
-    with GraphDatabase.driver(external.uri, auth=(external.username, external.password)) as driver:
-        yield lambda query: driver.execute_query(query).records
 
 
 @pytest.fixture

@@ -74,7 +74,7 @@ def test_an_empty_store_and_an_empty_batch(store):
     assert found.revisions == {"/c/en/drill": 0, "/c/en/saw": 0}
 
 
-def test_edits_show_at_once_also_in_a_hub(store):
+def test_edits_show_at_once_also_in_a_hub(store, db):
     facts = hub(WIDE.outgoing + 2)
     store.write_facts(facts, "mine")
     request = scene_of("person"), "What can he do?"
@@ -85,12 +85,12 @@ def test_edits_show_at_once_also_in_a_hub(store):
         return found.facts
 
     best = check()[0]
-    store.retract(best.head, best.relation, best.tail)
+    db.kg.retract(best.head, best.relation, best.tail)
     facts.remove(best)
     assert best not in check()
-    store.retract("person", "CAPABLE_OF", facts.pop(0).tail)
+    db.kg.retract("person", "CAPABLE_OF", facts.pop(0).tail)
     assert len(check()) == WIDE.outgoing
-    store.restore(best.head, best.relation, best.tail)
+    db.kg.restore(best.head, best.relation, best.tail)
     facts.append(best)
     assert len(check()) == WIDE.top
     facts.append(Fact("person", "CAPABLE_OF", "deed 7", 9.0))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from scenetrace.errors import QueryError
+from scenetrace.graphstore import console
 from scenetrace.records.fact import Fact
 
 
@@ -70,3 +71,11 @@ def test_limits(store):
     with pytest.raises(QueryError, match="more than 5 rows"):
         store.cypher(f"{endless} RETURN a", max_rows=5)
     assert len(store.cypher("UNWIND range(1, 5) AS a RETURN a", max_rows=5)) == 5
+
+
+def test_one_huge_value_is_cut_off_as_it_arrives(store):
+    limits = console.Limits(size=100_000)
+    for query in ("RETURN range(1, 100000000)", "UNWIND range(1, 9999) AS n RETURN range(1, 50)"):
+        with pytest.raises(QueryError, match="over 0.1 MB"):
+            console.run(store.connection, query, {}, limits)
+    assert store.cypher("RETURN size(range(1, 100000)) AS n") == [{"n": 100_000}]

@@ -69,17 +69,16 @@ def test_bad_fact_refuses_the_batch(store):
     assert edges(store) == []
 
 
-def test_retraction_outlasts_a_reload_and_can_be_undone(store):
+def test_retraction_outlasts_a_reload_and_can_be_undone(store, db):
     store.write_facts([CUP], "a")
     store.write_facts([CUP], "b")
-    before = edges(store)
-    assert not store.restore("cup", "USED_FOR", "drinking")
-    assert store.retract("Cup", "USED_FOR", "drinking")
-    assert not store.retract("cup", "USED_FOR", "drinking")
+    assert not db.kg.restore("cup", "USED_FOR", "drinking")
+    assert db.kg.retract("Cup", "USED_FOR", "drinking")
+    assert not db.kg.retract("cup", "USED_FOR", "drinking")
     assert store.write_facts([CUP], "c") == 0
     assert edges(store) == []
-    assert store.restore("cup", "USED_FOR", "drinking")
-    assert edges(store) == before
+    assert db.kg.restore("cup", "USED_FOR", "drinking")
+    assert edges(store) == [["cup", "USED_FOR", "drinking", 2.0, ["a", "b", "c"]]]
     assert store.cypher("MATCH (t:Tombstone) RETURN t") == []
 
 

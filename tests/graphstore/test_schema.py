@@ -8,7 +8,8 @@ from scenetrace.errors import DatabaseError
 from scenetrace.graphstore import (
     Settings,
     Store,
-    facts,
+    concepts,
+    ledger,
     migrations,
     revisions,
     scenes,
@@ -91,7 +92,7 @@ def test_simultaneous_set_up(execute, attempt):
 def test_set_up_waits_for_the_lock(store, execute):
     execute("MATCH (s:ScenetraceSchema) DELETE s")
     with ThreadPoolExecutor(1) as pool:
-        with migrations.exclusive(store._connection):
+        with migrations.exclusive(store.connection):
             opening = pool.submit(Store.open)
             while not execute("SHOW TRANSACTIONS WHERE status STARTS WITH 'Blocked'"):
                 assert not opening.done()
@@ -119,9 +120,9 @@ def test_no_query_scans_the_whole_graph(store, external):
     """Plans made on an empty store stay in use while a load fills it, unless they are remade."""
     queries = {
         f"{module.__name__}.{name}": query
-        for module in (facts, revisions, scenes, subgraphs, traces)
+        for module in (concepts, ledger, revisions, scenes, subgraphs, traces)
         for name, query in vars(module).items()
-        if name.isupper() and isinstance(query, str) and "$" in query and name != "_STAMP_SOURCE"
+        if name.isupper() and isinstance(query, str) and "$" in query and "%s" not in query
     }
     assert len(queries) > 20
     scans = []

@@ -21,6 +21,7 @@ print(LocalServer().status().pid)
 """
 
 
+@pytest.mark.system
 def test_simultaneous_start_then_kill_then_stop(tmp_path):
     settings = Settings(home=tmp_path / "my hōme")
     server = LocalServer(settings)

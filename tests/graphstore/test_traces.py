@@ -8,7 +8,8 @@ import py2neo
 import pytest
 
 from scenetrace.errors import DatabaseError, InputError, UnknownSceneError
-from scenetrace.graphstore import Store, facts, revisions, traces
+from scenetrace.graphstore import Store, edits, revisions, traces
+from scenetrace.records.edit import Request, Signature
 from scenetrace.records.fact import Fact
 from scenetrace.records.scene import Scene, SceneObject
 from scenetrace.records.subgraph import concept_node, fact_hop, object_id
@@ -31,6 +32,11 @@ def world(store):
     store.write_scenes([Scene(name, (SceneObject("1", name + "s"),)) for name in ("cup", "dog")])
 
 
+def edit(store, action, weight=None):
+    store.write(edits.apply, [Request(action, FACT, weight)], Signature("test"))
+    store.sweep()
+
+
 def stale(store):
     rows = store.cypher("MATCH (t:Trace {stale: true})-[:ABOUT]->(s) RETURN s.id AS id")
     return [row["id"] for row in rows]
@@ -40,7 +46,7 @@ def test_py2neo_reads_a_trace(store, answer, external):
     trace = answer("cup", *STEPS, agreed=("exact",), grading=Grading("r1", None, "no", False))
     store.write_traces([answer("dog"), trace])
     store.write_traces([trace])
-    store.retract("cup", "IS_A", "dish")
+    edit(store, "retract")
     graph = py2neo.Graph(external.uri, auth=(external.username, external.password))
     (node,) = graph.nodes.match("Trace", run="r1")
     assert (node["id"], node["agreed"], node["correct"]) == (trace.id, ["exact"], False)
@@ -73,7 +79,8 @@ def test_traces_are_written_whole_or_not_at_all(store, answer):
 
 
 EDITS = {
-    "retract": lambda s: s.retract("cup", "IS_A", "dish"),
+    "retract": lambda s: edit(s, "retract"),
+    "reweight": lambda s: edit(s, "reweight", 0.5),
     "add above": lambda s: s.write_facts([Fact("dish", "IS_A", "thing")], "sure"),
     "add to an absent concept": lambda s: s.write_facts([Fact("cups", "IS_A", "suit")], "sure"),
     "synonym backwards": lambda s: s.write_facts([Fact("mug", "SYNONYM", "cup")], "sure"),
@@ -85,20 +92,20 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("edit", EDITS)
-def test_edit_marks_written_and_late_traces(store, answer, edit):
+@pytest.mark.parametrize("name", EDITS)
+def test_edit_marks_written_and_late_traces(store, answer, name):
     late = [answer("cup", *STEPS), answer("dog")]
     store.write_traces([answer("cup", *STEPS), answer("dog")])
     assert stale(store) == []
-    EDITS[edit](store)
+    EDITS[name](store)
     store.write_traces([*late, answer("cup")])
     assert stale(store) == ["cup", "cup"]
 
 
 def test_restore_marks_traces(store, answer):
-    store.retract("cup", "IS_A", "dish")
+    edit(store, "retract")
     store.write_traces([answer("cup")])
-    store.restore("cup", "IS_A", "dish")
+    edit(store, "restore")
     assert stale(store) == ["cup"]
 
 
@@ -115,19 +122,20 @@ def test_edit_just_before_the_trace_commits(store, answer):
     write = traces.write
 
     def overtaken(tx, batch):
-        write(tx, batch)
+        written = write(tx, batch)
         store.write_facts([Fact("dish", "IS_A", "thing")], "sure")
+        return written
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(traces, "write", overtaken)
-        store.write_traces([answer("cup")])
+        assert store.write_traces([answer("cup")])[0].stale
     assert stale(store) == ["cup"]
 
 
 def test_next_open_sweeps_for_a_writer_that_died(store, answer, monkeypatch):
     monkeypatch.setattr(revisions, "_TRACES_PER_TRANSACTION", 2)
     store.write_traces([answer("cup") for _ in range(3)])
-    store._connection.write(facts.retract, FACT)
+    store.write(edits.apply, [Request("retract", FACT)], Signature("test"))
     assert stale(store) == []
     with Store.open():
         assert stale(store) == ["cup"] * 3

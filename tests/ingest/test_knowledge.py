@@ -12,7 +12,7 @@ FACTS = "MATCH (a:Concept)-[r]->(b:Concept) RETURN a.name AS head, type(r) AS r,
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
     monkeypatch.setattr(knowledge, "OWN_TABLE_LIMIT", 10)
-    monkeypatch.setattr(knowledge, "BATCH", 64)
+    monkeypatch.setattr(knowledge, "FACTS", 64)
 
 
 def table(path, count):

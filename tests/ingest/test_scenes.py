@@ -43,3 +43,38 @@ def test_a_rerun_completes_a_truncated_load(store, tmp_path):
     path.write_text(json.dumps(SCENES))
     summary = ingest_scenes(store, path)
     assert (summary.new, summary.unchanged) == (1, 2)
+
+
+MAN = {"object_id": 1, "names": ["Man", "person"], "x": 1, "y": 2, "w": 3, "h": 4}
+HAT = {"object_id": 2, "name": "hat"}
+VISUAL_GENOME = {
+    "objects": {"objects": [MAN, {"object_id": 3, "names": []}]},
+    "attributes": {"attributes": [MAN | {"attributes": ["Tall "]}, HAT]},
+    "relationships": {"relationships": [{"predicate": "WEARS", "subject": MAN, "object": HAT}]},
+    "image_data": {"width": 80, "height": 60, "coco_id": None},
+}
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_visual_genomes_files_make_one_scene(db, tmp_path, together):
+    paths = [tmp_path / f"{name}.json" for name in VISUAL_GENOME]
+    for path, entry in zip(paths, VISUAL_GENOME.values(), strict=True):
+        path.write_text(json.dumps([{"image_id": 7, **entry}]))
+    summaries = [db.ingest_scenes(path) for path in ([tmp_path] if together else paths)]
+    assert summaries[0].skipped == {"object without a name": 1}
+    scene = db.scenes.get("7")
+    assert [(o["name"], o["attributes"], o["box"]) for o in scene["objects"]] == [
+        ("man", ["tall"], [1, 2, 3, 4]),
+        ("hat", [], None),
+    ]
+    assert [(r["subject"], r["predicate"], r["object"]) for r in scene["relations"]] == [
+        ("1", "wears", "2")
+    ]
+    assert (scene["width"], scene["version"]) == (80, 1 if together else 4)
+    assert db.ingest_scenes(tmp_path).unchanged == 1
+
+
+def test_real_visual_genome_files(db, shared_data):
+    summary = db.ingest_scenes(shared_data / "formats" / "visual_genome")
+    assert (summary.new, summary.warnings) == (5, [])
+    assert db.ask("1", "Is there a clock?").answer == "yes"

@@ -11,7 +11,7 @@ from scenetrace.models.calibration import (
     logit,
 )
 from scenetrace.models.look.hypotheses import Guess
-from scenetrace.records.scene import SceneObject
+from scenetrace.records.scene import Correction, SceneObject
 from scenetrace.records.subgraph import Subgraph
 from scenetrace.records.trace import Attention, Hop, Step, Trace
 
@@ -67,6 +67,7 @@ class Findings:
             namesakes = [o for o in self._objects.values() if o.name == item.name]
             if item.checked or len(namesakes) > 1:
                 self._note(item.name, item, each.seen)
+            each = self._allowed(each)
             for value, share in each.attributes:
                 if value not in item.attributes:
                     self._note(f"{item.name}, {value}", item, share)
@@ -79,6 +80,25 @@ class Findings:
                 self._edges.add(self._graph.edge_id(link))
                 head, tail = (self._objects[end].name for end in (link.subject, link.object))
                 self._note(f"{head}, {link.predicate}, {tail}", item, link.score)
+
+    def _allowed(self, guess: Guess) -> Guess:
+        """`guess` without what a person has denied, and denying nothing that they have said."""
+        said, id_, link = set(self._graph.scene.corrections), guess.item.id, guess.relation
+        if (
+            link
+            and Correction("remove_relation", link.subject, link.predicate, link.object) in said
+        ):
+            link = None
+        return replace(
+            guess,
+            relation=link,
+            attributes=tuple(
+                a for a in guess.attributes if Correction("remove_attribute", id_, a[0]) not in said
+            ),
+            denied=tuple(
+                v for v in guess.denied if Correction("add_attribute", id_, v) not in said
+            ),
+        )
 
     def reject(self, phrase: str, guess: Guess) -> None:
         """Record that `guess`, the best place for `phrase`, was not likely enough."""

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from scenetrace.models.look import obedience
 from scenetrace.models.look.boxes import area, to_xyxy, within
 from scenetrace.models.look.model import Look
 from scenetrace.models.look.priors import meanings
@@ -95,7 +96,8 @@ class Sight:
     @torch.inference_mode()
     def name_chances(self) -> Tensor:
         """[R, 2, names]."""
-        return torch.einsum("rmnf,mf->rmn", self.name_evidence(), self.model.name_weights).sigmoid()
+        logits = torch.einsum("rmnf,mf->rmn", self.name_evidence(), self.model.name_weights)
+        return obedience.names(logits.sigmoid(), self.scene, self.name_columns)
 
     @torch.no_grad()
     def _name_prior(self) -> Tensor:
@@ -136,6 +138,7 @@ class Sight:
     ) -> tuple[Tensor, Tensor]:
         """The chance that each attribute is said of a thing, and its share among its rivals."""
         said = (self.attribute_evidence(regions, names) @ self.model.attribute_weights).sigmoid()
+        said = obedience.attributes(said, self.scene, regions, self.attributes)
         rivals = self.model.rivals
         against = torch.nn.functional.pad(
             said[:, : len(rivals)] @ rivals.T, (0, said.size(1) - len(rivals))

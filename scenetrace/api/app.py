@@ -1,0 +1,75 @@
+"""The application, and the server that runs it."""
+
+import gc
+import socket
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import uvicorn
+from fastapi import Depends, FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.concurrency import run_in_threadpool
+
+import scenetrace
+from scenetrace.api import problems
+from scenetrace.api.access import Caller
+from scenetrace.api.bookmarks import Bookmarked, catch_up
+from scenetrace.api.gate import Gate
+from scenetrace.api.metrics import Measured
+from scenetrace.api.routes import asking, concepts, cypher, facts, health, scenes, traces, uploads
+from scenetrace.api.service import Service
+
+_STATIC = Path(__file__).with_name("static")
+
+
+def create_app(service: Service, callers: Sequence[Caller] = ()) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.batcher.start()
+        service.runner.start()
+        yield
+        service.runner.stop()
+        await run_in_threadpool(service.batcher.stop)
+
+    app = FastAPIOffline(
+        title="scenetrace",
+        summary="Answers about images, with the steps that led to them.",
+        version=scenetrace.__version__,
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url="/swagger",
+        redirect_slashes=False,
+        responses=problems.DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    problems.install(app)
+    for module in (asking, traces, scenes, cypher, facts, concepts, uploads):
+        app.include_router(module.router, dependencies=[Depends(catch_up)])
+    app.include_router(health.router)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.get("/", include_in_schema=False)
+    async def explorer() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    app.add_middleware(Bookmarked, connection=service.store.connection)
+    app.add_middleware(Gate, callers=callers)
+    app.add_middleware(Measured, metrics=service.metrics)
+    return app
+
+
+def server_of(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app, log_level="warning", ws="none", server_header=False, timeout_graceful_shutdown=30
+    )
+    return uvicorn.Server(config)
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    # The models are a million objects, and each full collection would walk them during a request.
+    gc.freeze()
+    server_of(app).run([listener])

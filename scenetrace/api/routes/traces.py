@@ -1,0 +1,115 @@
+"""Stored answers: finding, judging and rechecking them."""
+
+import base64
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import AfterValidator, BaseModel, Field
+
+from scenetrace.api import limits, shapes
+from scenetrace.api.access import READ, WRITE, Asker
+from scenetrace.api.service import Backend
+from scenetrace.api.shapes import Body, Name, Page, Reasoner, Remark, example
+from scenetrace.errors import InputError
+from scenetrace.graphstore.recall import Position
+
+router = APIRouter(tags=["traces"])
+
+
+def _in_utc(time: datetime) -> datetime:
+    if not 1 < time.year < 9999:
+        raise ValueError("the year is out of range")
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Filters(Body):
+    scene_id: Name | None = None
+    reasoner: Reasoner | None = None
+    answer: Name | None = None
+    min_confidence: Share | None = None
+    max_confidence: Share | None = None
+    since: Time | None = Field(None, description="Without a zone, UTC.")
+    until: Time | None = Field(None, description="Excluded.")
+    concept: Name | None = Field(None, description="A step attended or crossed it.")
+    run: Name | None = Field(None, description="An evaluation run.")
+
+
+class Search(Filters):
+    stale: bool | None = Field(None, description="True: stale and not yet answered again.")
+    rechecked: bool | None = None
+    has_feedback: bool | None = None
+    limit: int = Field(50, ge=1, le=limits.PAGE)
+    cursor: Name | None = None
+
+
+class Recheck(Filters):
+    model_config = example(scene_id="demo-kitchen")
+
+    limit: int = Field(100, ge=1, le=limits.RECHECKS)
+    dry_run: bool = False
+
+
+class Rechecked(BaseModel):
+    rechecked: int
+    changed: list[shapes.AnswerChange]
+    remaining: int
+
+
+class Verdict(Body):
+    model_config = example(verdict="wrong", answer="blue")
+
+    verdict: Literal["right", "wrong"]
+    answer: Remark | None = Field(None, description="The correct answer.")
+    note: Remark | None = None
+    by: Remark | None = Field(None, description="With a token, its name is used instead.")
+
+
+@router.get("/v1/traces", response_model=Page[shapes.Trace], dependencies=[READ])
+def list_traces(search: Annotated[Search, Query()], service: Backend) -> Any:
+    """Traces, newest first. New ones do not shift later pages."""
+    filters = search.model_dump(exclude={"limit", "cursor"})
+    after = _position(search.cursor) if search.cursor else None
+    found = service.traces.list(limit=search.limit + 1, after=after, **filters)
+    page, cursor = found[: search.limit], None
+    if len(found) > search.limit:
+        last = f"{page[-1].created_at.isoformat()} {page[-1].id}"
+        cursor = base64.urlsafe_b64encode(last.encode()).decode().rstrip("=")
+    return {"items": [trace.to_dict() for trace in page], "next_cursor": cursor}
+
+
+def _position(cursor: str) -> Position:
+    try:
+        time, id_ = base64.urlsafe_b64decode(cursor + "==").decode().split(" ", 1)
+        return _in_utc(datetime.fromisoformat(time)), id_
+    except ValueError as error:
+        raise InputError("The cursor is not one that an earlier page gave.") from error
+
+
+@router.post("/v1/traces/recheck", response_model=Rechecked, dependencies=[WRITE])
+def recheck(service: Backend, body: Recheck | None = None) -> Any:
+    """Answer stale questions again, oldest first. Repeat it while some remain."""
+    body = body or Recheck.model_validate({})
+    filters = body.model_dump(exclude={"limit", "dry_run"})
+    done = list(service.traces.recheck(limit=body.limit, dry_run=body.dry_run, **filters))
+    return {
+        "rechecked": len(done),
+        "changed": [each.to_dict() for each in done if each.changed],
+        "remaining": service.traces.count(stale=True, **filters),
+    }
+
+
+@router.get("/v1/traces/{trace_id}", response_model=shapes.Trace, dependencies=[READ])
+def get_trace(trace_id: str, service: Backend) -> Any:
+    return service.traces.get(trace_id).to_dict()
+
+
+@router.post("/v1/traces/{trace_id}/feedback", response_model=shapes.Feedback, status_code=201)
+def give_feedback(trace_id: str, body: Verdict, service: Backend, caller: Asker) -> Any:
+    """Mark an answer right or wrong. The latest verdict counts."""
+    remarks = {"answer": body.answer, "note": body.note, "by": caller.name or body.by}
+    return service.traces.feedback(trace_id, body.verdict, **remarks).to_dict()

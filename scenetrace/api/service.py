@@ -1,0 +1,75 @@
+"""All that the routes work with. It is made once, so the models load once."""
+
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from scenetrace.api import limits
+from scenetrace.api.batcher import Batcher
+from scenetrace.api.metrics import Metrics
+from scenetrace.api.runner import Runner
+from scenetrace.client import Client
+from scenetrace.errors import InputError
+from scenetrace.graphstore import LocalServer
+from scenetrace.maintenance.knowledge import KnowledgeGraph
+from scenetrace.maintenance.scenes import Scenes
+from scenetrace.maintenance.traces import Traces
+from scenetrace.records.job import Job
+from scenetrace.records.question import Question
+
+# A request should fail while its caller still waits.
+_RETRY_SECONDS = 2
+
+
+class Service:
+    def __init__(
+        self,
+        db: Client,
+        device: str = "auto",
+        weights: Path | None = None,
+        queue: int = limits.QUEUE,
+    ) -> None:
+        shop = db._workshop(device, weights)
+        self._db, self._device, self._weights = db, device, weights
+        self.store, self.album, self.metrics = shop.store, shop.album, Metrics()
+        self.kg, self.scenes, self.traces = KnowledgeGraph(shop), Scenes(shop), Traces(shop)
+        # The first question pays for lazy imports and word vectors. It is not stored.
+        shop.answerer().answer([(Question("", "", "What is a cup used for?"), "auto")])
+        self.store.connection.retry_seconds = _RETRY_SECONDS
+        self.batcher = Batcher(shop.answerer(), queue, self.metrics)
+        self.runner = Runner(self.store, db._settings.home / "uploads", self._load, self._revive)
+        self.queries = threading.BoundedSemaphore(limits.QUERIES_AT_ONCE)
+
+    def _revive(self) -> None:
+        server = LocalServer(self._db._settings)
+        if self.store.private and server.crashed():
+            server.start()
+
+    def _load(self, job: Job, path: Path) -> dict[str, Any]:
+        db, options = self._db, job.options
+        match job.kind:
+            case "photo":
+                photos = db.ingest_images(
+                    path, device=self._device, weights=self._weights, **options
+                )
+                for cause in photos.failed.values():
+                    raise InputError(cause)
+                return photos.to_dict() | {"ids": {job.file: photos.ids[str(path)]}}
+            case "knowledge":
+                return db.ingest_knowledge(path, by=job.by, _origin=job.file, **options).to_dict()
+            case "scenes":
+                return db.ingest_scenes(path, weights=self._weights).to_dict()
+            case "captions":
+                return db.ingest_captions(path, **options).to_dict()
+            case "traces":
+                return db.ingest_traces(path).to_dict()
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Backend = Annotated[Service, Depends(_service)]

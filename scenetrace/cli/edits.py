@@ -1,0 +1,64 @@
+"""An edit and the answers that it changes, laid out for reading."""
+
+from collections.abc import Iterator
+
+from scenetrace.cli.output import say, say_json
+from scenetrace.ingest.summary import Diff, counted
+from scenetrace.records.edit import AnswerChange, Change, Edit
+
+SHOWN = 20
+_SIGNS = {"added": "+", "removed": "-", "reweighted": "~"}
+
+
+def show_edit(edit: Edit, as_json: bool) -> None:
+    if as_json:
+        say_json(edit.to_dict())
+    else:
+        say(*_lines(edit) if edit else [f"Nothing to change: {edit.kind} {edit.summary}"])
+
+
+def _lines(edit: Edit) -> Iterator[str]:
+    yield f"{'Dry run' if edit.dry_run else f'Edit {edit.id}'}: {edit.kind} {edit.summary}"
+    yield from change_lines(edit)
+    if edit.scene_version:
+        yield f"  Scene {edit.scene_id}: version {edit.scene_version}"
+    if edit.dry_run:
+        yield f"{counted(edit.stale or 0, 'trace')} would be marked stale. Nothing was changed."
+    elif edit.stale:
+        yield f"{counted(edit.stale, 'trace')} marked stale. Run `scenetrace trace recheck`."
+    if edit.answers is not None:
+        tried = counted(edit.answers_tried or 0, "question")
+        yield f"Of {tried} tried, {len(edit.answers):,} would get another answer."
+        yield from map(answer_change, edit.answers)
+
+
+def change_lines(edit: Edit) -> Iterator[str]:
+    yield from map(_change, edit.changes[:SHOWN])
+    if (rest := edit.change_count - len(edit.changes[:SHOWN])) > 0:
+        yield f"  and {rest:,} more"
+
+
+def _change(change: Change) -> str:
+    fact, before, after = change
+    if before.live and after.live:
+        added = ", ".join(sorted(after.sources.keys() - before.sources.keys()))
+        weights = f"weight {before.weight:g} -> {after.weight:g}"
+        return f"  ~ {fact}  {weights}" + (f", also from {added}" if added else "")
+    return f"  + {fact}  weight {after.weight:g}" if after.live else f"  - {fact}"
+
+
+def answer_change(change: AnswerChange) -> str:
+    scene = f"{change.scene_id}: " if change.scene_id else ""
+    return f"  {scene}{change.question}  {change.before} -> {change.after}"
+
+
+def diff_lines(diff: Diff, dry_run: bool) -> Iterator[str]:
+    for row in diff.examples:
+        weights = " -> ".join(f"{row[k]:g}" for k in ("before", "after") if row[k] is not None)
+        fact = f"({row['head']})-[{row['relation']}]->({row['tail']})"
+        yield f"  {_SIGNS[row['change']]} {fact}  weight {weights}"
+    yield f"  {diff}"
+    if dry_run:
+        yield "Dry run: nothing was changed."
+    elif diff.stale:
+        yield f"{counted(diff.stale, 'trace')} marked stale. Run `scenetrace trace recheck`."

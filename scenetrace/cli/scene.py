@@ -1,0 +1,128 @@
+"""`scenetrace scene`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import scenetrace
+from scenetrace.cli.edits import show_edit
+from scenetrace.cli.options import Answers, By, DryRun, Limit, Overwrite, Why
+from scenetrace.cli.output import Json, report, rows_or, say_export
+from scenetrace.errors import InputError
+from scenetrace.ingest.summary import counted
+from scenetrace.records.scene import Correction
+
+app = typer.Typer(help="Inspect, correct, delete and export scenes.", no_args_is_help=True)
+
+SceneId = Annotated[str, typer.Argument(metavar="SCENE", help="A scene's id.")]
+Attributes = Annotated[list[str] | None, typer.Option(metavar="OBJECT=ATTRIBUTE")]
+Relations = Annotated[list[str] | None, typer.Option(metavar="OBJECT,PREDICATE,OBJECT")]
+
+
+@app.command("list")
+def list_(
+    prefix: Annotated[str, typer.Option(help="Only ids that begin so.")] = "",
+    limit: Limit = 100,
+    as_json: Json = False,
+) -> None:
+    """List scenes."""
+    with scenetrace.open() as db:
+        found = db.scenes.list(prefix=prefix, limit=limit)
+    report(as_json, found, *rows_or(found, "No scenes."))
+
+
+@app.command()
+def show(
+    scene_id: SceneId,
+    version: Annotated[int | None, typer.Option(help="Default: the current one.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a scene's objects, relations and captions."""
+    with scenetrace.open() as db:
+        scene = db.scenes.get(scene_id, version)
+    named = {
+        item["source_id"]: f"{item['name']} ({item['source_id']})" for item in scene["objects"]
+    }
+    report(
+        as_json,
+        scene,
+        f"Scene {scene['id']}, version {scene['version']} of {scene['versions'][-1]}",
+        *rows_or(scene["objects"], columns=("source_id", "name", "attributes", "score")),
+        *(
+            f"{named[r['subject']]} {r['predicate']} {named[r['object']]}"
+            for r in scene["relations"]
+        ),
+        *(f"Caption: {text}" for text in scene["captions"]),
+    )
+
+
+@app.command()
+def correct(
+    scene_id: SceneId,
+    rename: Annotated[list[str] | None, typer.Option(metavar="OBJECT=NAME")] = None,
+    add_attribute: Attributes = None,
+    remove_attribute: Attributes = None,
+    add_relation: Relations = None,
+    remove_relation: Relations = None,
+    by: By = None,
+    why: Why = None,
+    dry_run: DryRun = False,
+    answers: Answers = False,
+    as_json: Json = False,
+) -> None:
+    """Correct a scene, as a new version. OBJECT is an id, or a name that only one object has."""
+    # Renaming comes last, so that all options name objects as `scene show` does.
+    given = {
+        "remove_attribute": remove_attribute,
+        "add_attribute": add_attribute,
+        "remove_relation": remove_relation,
+        "add_relation": add_relation,
+        "rename": rename,
+    }
+    corrections = [_parsed(action, text) for action, texts in given.items() for text in texts or ()]
+    if not corrections:
+        raise InputError("Give a correction, such as --rename 3=mug. See --help.")
+    with scenetrace.open() as db:
+        edit = db.scenes.correct(
+            scene_id, corrections, by=by, why=why, dry_run=dry_run, answers=answers
+        )
+    show_edit(edit, as_json)
+
+
+def _parsed(action: Any, text: str) -> Correction:
+    relation = action.endswith("relation")
+    parts = [part.strip() for part in (text.split(",") if relation else text.split("=", 1))]
+    if len(parts) != 2 + relation or not all(parts):
+        form = "OBJECT,PREDICATE,OBJECT" if relation else "OBJECT=VALUE"
+        raise InputError(f"--{action.replace('_', '-')} {text!r} must be {form}.")
+    return Correction(action, *parts)
+
+
+@app.command()
+def delete(
+    scene_id: SceneId,
+    by: By = None,
+    why: Why = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Delete a scene with its photo, versions and traces. This cannot be undone."""
+    with scenetrace.open() as db:
+        done = db.scenes.delete(scene_id, dry_run=dry_run, by=by, why=why)
+    parts = f"{counted(done['versions'], 'version')}, {counted(done['traces'], 'trace')}"
+    report(as_json, done, f"{'Would delete' if dry_run else 'Deleted'} scene {scene_id}: {parts}.")
+
+
+@app.command()
+def export(
+    file: Annotated[Path, typer.Argument(help=".json in GQA's layout, or .jsonl with photos.")],
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[SCENE]...", help="Default: all.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Write scenes to a file that `ingest scenes` loads back."""
+    with scenetrace.open() as db:
+        say_export(file, db.scenes.export(file, ids or (), overwrite=overwrite), "scene", as_json)

@@ -1,0 +1,45 @@
+"""Stops reading from the server once it has sent too much.
+
+The driver holds a whole record before it hands it over, and one record can be any size. It has no
+setting for that, so this counts at its socket.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from neo4j import Session
+from neo4j.exceptions import DriverError
+
+from scenetrace.errors import QueryError
+
+
+class _Meter:
+    def __init__(self, socket: Any, allowed: int) -> None:
+        self._socket, self.left = socket, allowed
+
+    def recv_into(self, buffer: memoryview, size: int) -> int:
+        if self.left < 0:
+            raise ConnectionAbortedError
+        count: int = self._socket.recv_into(buffer, size)
+        self.left -= count
+        return count
+
+
+@contextmanager
+def metered(session: Session, allowed: int) -> Iterator[None]:
+    """`session` must be in a transaction. Past the limit, its connection is dropped."""
+    connection: Any = session._connection
+    inbox = connection.inbox
+    socket = inbox._socket
+    meter = inbox._socket = _Meter(socket, allowed)
+    try:
+        yield
+    except DriverError as error:
+        if meter.left >= 0:
+            raise
+        raise QueryError(
+            f"The query's result is over {allowed / 10**6:g} MB. Return less, or add a LIMIT."
+        ) from error
+    finally:
+        inbox._socket = socket

@@ -1,0 +1,91 @@
+"""Loading scenetrace's own exports."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from scenetrace.errors import InputError
+from scenetrace.formats.archive import Line, open_archive
+from scenetrace.formats.files import StrPath
+from scenetrace.formats.names import concept, fact_of
+from scenetrace.graphstore import Store, merges, schema, traces, versions
+from scenetrace.graphstore import facts as fact_queries
+from scenetrace.graphstore.photos import Album
+from scenetrace.graphstore.scenes import SceneWrite, Stored
+from scenetrace.ingest.batches import FACTS, batches
+from scenetrace.ingest.progress import watched
+from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, TraceSummary
+from scenetrace.records.edit import FactState, Signature
+from scenetrace.records.trace import Trace
+
+_TRACES = 200
+
+
+def load_facts(store: Store, path: StrPath) -> KnowledgeSummary:
+    """Facts keep their sources and edits. A source that the store has keeps its own trust."""
+    summary = KnowledgeSummary(file=str(path), source="")
+    with (
+        summary.added_to_errors(),
+        watched("facts", path) as report,
+        open_archive(path, "facts", report.advance) as (_, lines),
+    ):
+        for batch in batches(lines, FACTS):
+            for line in batch:
+                if line.source is not None and line.source not in store.sources():
+                    store.set_source(line.source, line.trusted, Path(path).name)
+            stated = [(fact_of(*x.fact), x.state or FactState()) for x in batch if x.fact]
+            summary.new += store.write(fact_queries.adopt, stated)
+            summary.facts += sum(state.live for _, state in stated)
+            for old, into in (line.alias for line in batch if line.alias):
+                store.write(merges.merge, concept(old), concept(into), Signature(Path(path).name))
+            store.sweep()
+    return summary
+
+
+def load_scenes(store: Store, album: Album, path: StrPath) -> SceneSummary:
+    summary = SceneSummary(file=str(path))
+    with (
+        summary.added_to_errors(),
+        watched("scenes", path) as report,
+        open_archive(path, "scenes", report.advance) as (_, lines),
+    ):
+        for line in lines:
+            if line.scene:
+                summary.count([line.scene], [_adopt(store, album, line, exact=False)])
+    return summary
+
+
+def load_traces(store: Store, album: Album, path: StrPath) -> TraceSummary:
+    """The versions of scenes that the traces are about come with them."""
+    summary, own = TraceSummary(file=str(path)), store.read(schema.state).uuid
+    with (
+        summary.added_to_errors(),
+        watched("traces", path) as report,
+        open_archive(path, "traces", report.advance) as (header, lines),
+    ):
+        for batch in batches(lines, _TRACES, lambda line: 20 if line.scene else 1):
+            for line in (line for line in batch if line.scene):
+                summary.scenes += _adopt(store, album, line, exact=True).status != "unchanged"
+            if given := [line.trace for line in batch if line.trace]:
+                given = given if header.store == own else _as_of_now(store, given)
+                summary.new += len(store.write(traces.write, given))
+                store.write(traces.mark_overtaken, given)
+                summary.traces += len(given)
+    return summary
+
+
+def _as_of_now(store: Store, given: Sequence[Trace]) -> list[Trace]:
+    """Another store's revisions mean nothing here. From now on, this one's edits mark them."""
+    now = store.read(traces.revisions_now, given)
+    return [replace(t, revisions={uri: now.get(uri, 0) for uri in t.revisions}) for t in given]
+
+
+def _adopt(store: Store, album: Album, line: Line, *, exact: bool) -> SceneWrite:
+    assert line.scene
+    if line.scene.photo and line.photo:
+        if hashlib.sha256(line.photo).hexdigest() != line.scene.photo.sha256:
+            raise InputError(f"The exported photo of scene {line.scene.id!r} is damaged.")
+        album.keep(line.scene.photo.sha256, line.photo)
+    draft = Stored(line.scene, frozenset(line.added_captions))
+    return store.write(versions.adopt, draft, line.version, exact=exact)

@@ -1,0 +1,1 @@
+"""Keeping the graph right: edits, their impact on answers, checks, exports and backups."""

@@ -1,0 +1,121 @@
+"""`db.scenes`: reading, correcting, deleting and exporting stored scenes."""
+
+import builtins
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from typing import Any, Unpack
+
+from scenetrace.errors import InputError
+from scenetrace.formats import archive, files
+from scenetrace.formats.files import StrPath
+from scenetrace.formats.gqa_scenes import write_scenes
+from scenetrace.formats.names import name
+from scenetrace.graphstore import corrections as correction_queries
+from scenetrace.graphstore import deleting, recall, versions
+from scenetrace.maintenance.editing import EditOptions, Workshop, signature
+from scenetrace.records.edit import Edit
+from scenetrace.records.scene import Correction
+from scenetrace.records.selection import Selection
+from scenetrace.records.subgraph import object_id, region_id, relation_id, term_id
+
+_PAGE = 500
+
+
+class Scenes:
+    def __init__(self, workshop: Workshop) -> None:
+        self._workshop, self._store = workshop, workshop.store
+
+    def list(self, *, prefix: str = "", after: str = "", limit: int = 100) -> list[dict[str, Any]]:
+        """Scenes in the order of their ids, from the first beyond `after`."""
+        return self._store.read(versions.listed, prefix, after, limit)
+
+    def get(self, scene_id: str, version: int | None = None) -> dict[str, Any]:
+        """A scene's graphs. Each `id` is the one by which traces name that part."""
+        (scene, _), version = self._store.read(versions.read, scene_id, version)
+        at = scene.id, version
+        return {
+            **{
+                key: getattr(scene, key) for key in ("id", "width", "height", "location", "weather")
+            },
+            "version": version,
+            "versions": self._store.read(versions.numbers, scene_id),
+            "photo": scene.photo and scene.photo.sha256,
+            "objects": [
+                {"id": object_id(*at, o.id), "source_id": o.id, "name": o.name, "score": o.score}
+                | {"attributes": [*o.attributes], "box": o.box and [*o.box], "model": o.model}
+                for o in scene.objects
+            ],
+            "relations": [{"id": relation_id(*at, r), **asdict(r)} for r in scene.relations],
+            "captions": [*scene.captions],
+            "terms": [
+                {"id": term_id(*at, t.id), "name": t.name, "kind": t.kind} for t in scene.terms
+            ],
+            "regions": [
+                {"id": region_id(*at, index), "box": [*region.box]}
+                for index, region in enumerate(scene.regions)
+            ],
+            "corrections": [asdict(each) for each in scene.corrections],
+        }
+
+    def correct(
+        self, scene_id: str, corrections: Iterable[Correction], **options: Unpack[EditOptions]
+    ) -> Edit:
+        """Store the scene with these corrections as a new version. `db.kg.undo` takes it back."""
+        try:
+            spelt = [replace(each, value=name(each.value, "A correction")) for each in corrections]
+        except InputError as error:
+            raise InputError(f"{error}.") from error
+        return self._workshop.edit(
+            lambda tx, signed: correction_queries.correct(tx, scene_id, spelt, signed), options
+        )
+
+    def delete(
+        self, scene_id: str, *, dry_run: bool = False, by: str | None = None, why: str | None = None
+    ) -> dict[str, Any]:
+        """Delete a scene's versions, traces and photo for good, and count them."""
+        store, selection, signed = self._store, Selection(scene_id=scene_id), signature(by, why)
+        store.read(versions.read, scene_id)
+        if dry_run:
+            count, traces = (
+                len(store.read(versions.numbers, scene_id)),
+                store.read(recall.count, selection),
+            )
+        else:
+            pages = recall.pages(store.connection, selection, deleting.TRACES_PER_TRANSACTION)
+            traces = sum(store.write(deleting.traces, ids) for ids in pages)
+            count, late, photos = store.write(deleting.scene, scene_id, signed)
+            traces += late
+            for sha256 in photos:
+                self._workshop.album.forget(sha256)
+        return {"scene_id": scene_id, "versions": count, "traces": traces, "dry_run": dry_run}
+
+    def export(self, path: StrPath, ids: Iterable[str] = (), *, overwrite: bool = False) -> int:
+        """Write current scenes, by default all: .json in GQA's layout, or .jsonl with photos."""
+        layout = files.layout_suffix(path)
+        if layout not in (".json", ".jsonl"):
+            raise InputError("An export of scenes ends in .json or .jsonl, and may add .gz.")
+        files.check_free(path, overwrite)
+        chosen = builtins.list(dict.fromkeys([ids] if isinstance(ids, str) else ids)) or [
+            *self._ids()
+        ]
+        if layout == ".json":
+            write_scenes(path, (self._store.read(versions.read, id_)[0].scene for id_ in chosen))
+        else:
+            lines = (exported(self._workshop, id_) for id_ in chosen)
+            archive.write_archive(path, archive.Header(scenetrace="scenes"), lines)
+        return len(chosen)
+
+    def _ids(self) -> Iterator[str]:
+        after = ""
+        while page := self.list(after=after, limit=_PAGE):
+            yield from (row["id"] for row in page)
+            after = page[-1]["id"]
+
+
+def exported(workshop: Workshop, scene_id: str, version: int | None = None) -> archive.Line:
+    (scene, added), version = workshop.store.read(versions.read, scene_id, version)
+    kept = workshop.album.path(scene.photo.sha256) if scene.photo else None
+    photo = kept.read_bytes() if kept and kept.is_file() else None
+    return archive.Line(
+        scene=scene, version=version, added_captions=tuple(sorted(added)), photo=photo
+    )

@@ -1,0 +1,97 @@
+"""Traces as files: whole, as a table, or as training data."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from scenetrace.errors import InputError
+from scenetrace.formats import archive
+from scenetrace.formats.csv_text import write_rows
+from scenetrace.formats.files import StrPath, check_free, create_text
+from scenetrace.formats.gqa_questions import write_questions
+from scenetrace.formats.gqa_scenes import write_scenes
+from scenetrace.graphstore import schema, versions
+from scenetrace.maintenance.editing import Workshop
+from scenetrace.maintenance.scenes import exported
+from scenetrace.records.fact import Concept, Fact
+from scenetrace.records.question import Question
+from scenetrace.records.trace import Trace
+
+_COLUMNS = (
+    "trace_id", "created_at", "scene_id", "scene_version", "question", "answer", "full_answer",
+    "confidence", "reasoner", "answered_by", "model_version", "stale", "rechecks",
+)  # fmt: skip
+
+
+def write_whole(workshop: Workshop, path: StrPath, traces: Iterable[Trace]) -> int:
+    count, seen = 0, set()
+
+    def lines() -> Iterator[archive.Line]:
+        nonlocal count
+        for trace in traces:
+            if trace.scene_id is not None and (trace.scene_id, trace.scene_version) not in seen:
+                seen.add((trace.scene_id, trace.scene_version))
+                yield exported(workshop, trace.scene_id, trace.scene_version)
+            count += 1
+            yield archive.Line(trace=trace)
+
+    store = workshop.store.read(schema.state).uuid
+    archive.write_archive(path, archive.Header(scenetrace="traces", store=store), lines())
+    return count
+
+
+def write_table(_: Workshop, path: StrPath, traces: Iterable[Trace]) -> int:
+    count = 0
+    with create_text(path) as file:
+        write_rows(file, [(*_COLUMNS, "verdict", "correct_answer", "path")])
+        for trace in traces:
+            values, latest = trace.to_dict(), trace.feedback[-1] if trace.feedback else None
+            hops = (h for step in trace.steps for h in step.hops if h.supporting)
+            path_ = "; ".join(f"({h.head.name})-[{h.relation}]->({h.tail.name})" for h in hops)
+            verdict = (latest.verdict, latest.answer) if latest else (None, None)
+            write_rows(file, [(*(values[key] for key in _COLUMNS), *verdict, path_)])
+            count += 1
+    return count
+
+
+WRITERS = {".jsonl": write_whole, ".csv": write_table}
+
+
+def write_training(
+    workshop: Workshop, folder: Path, judged: Iterable[Trace], overwrite: bool
+) -> int:
+    """A scene's id gets its version, since two of them may have been asked about."""
+    paths = folder / "questions.json", folder / "scenes.json"
+    for path in paths:
+        check_free(path, overwrite)
+    known = [t for t in judged if t.feedback[-1].verdict == "right" or t.feedback[-1].answer]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    asked = {_scene_id(t): (t.scene_id, t.scene_version) for t in known if t.scene_id is not None}
+    scenes = (
+        replace(workshop.store.read(versions.read, *key)[0].scene, id=id_)
+        for id_, key in asked.items()
+    )
+    write_scenes(paths[1], scenes)
+    write_questions(paths[0], (_question(workshop, trace) for trace in known))
+    return len(known)
+
+
+def _scene_id(trace: Trace) -> str:
+    return "" if trace.scene_id is None else f"{trace.scene_id}@{trace.scene_version}"
+
+
+def _question(workshop: Workshop, trace: Trace) -> Question:
+    """Only a right answer vouches for the program and the facts that led to it."""
+    question = Question(trace.id, _scene_id(trace), trace.question, trace.feedback[-1].answer)
+    if question.answer:
+        return question
+    hops = [h for s in trace.steps for h in s.hops if h.supporting and h.layer == "commonsense"]
+    facts = (Fact.between(Concept.at(h.head.id), h.relation, Concept.at(h.tail.id)) for h in hops)
+    question = replace(question, answer=trace.answer, full_answer=trace.full_answer)
+    if trace.answered_by == "hgnmn":
+        return replace(question, facts=tuple(dict.fromkeys(facts))[::-1])
+    (reading,) = workshop.answerer().reasoner.read([trace.question])
+    return replace(question, program=reading.program)

@@ -1,0 +1,138 @@
+"""`db.traces`: finding, judging, rechecking, exporting and pruning stored answers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from scenetrace.errors import InputError, NotFoundError
+from scenetrace.formats import files, names
+from scenetrace.formats.files import StrPath
+from scenetrace.graphstore import deleting, recall
+from scenetrace.graphstore import traces as trace_queries
+from scenetrace.graphstore.recall import Position
+from scenetrace.maintenance import trace_exports
+from scenetrace.maintenance.editing import Workshop, check_remarks, signature
+from scenetrace.records.edit import AnswerChange
+from scenetrace.records.question import Question
+from scenetrace.records.selection import Selection
+from scenetrace.records.trace import Feedback, Trace
+
+_RECHECKED_AT_ONCE = 64
+
+
+def _selection(filters: dict[str, Any]) -> Selection:
+    given = Selection(**filters)
+    return replace(
+        given, concept=None if given.concept is None else names.concept(given.concept).uri
+    )
+
+
+class Traces:
+    """`filters` are `scene_id`, `reasoner`, `answer`, `min_confidence`, `max_confidence`, `since`,
+    `until`, `stale`, `rechecked`, `concept`, `run` and `has_feedback`.
+    """
+
+    def __init__(self, workshop: Workshop) -> None:
+        self._workshop, self._store = workshop, workshop.store
+
+    def get(self, trace_id: str) -> Trace:
+        for trace in self._store.read(recall.read, [trace_id]):
+            return trace
+        raise NotFoundError(f"There is no trace {trace_id[:100]!r}.")
+
+    def list(
+        self, *, limit: int = 20, after: Position | None = None, **filters: Any
+    ) -> list[Trace]:
+        """Newest first. For the next page, `after` is the last one's `created_at` and `id`."""
+        found = self._store.read(recall.positions, _selection(filters), after, limit, True)
+        return self._store.read(recall.read, [id_ for _, id_ in found])
+
+    def count(self, **filters: Any) -> int:
+        return self._store.read(recall.count, _selection(filters))
+
+    def feedback(
+        self,
+        trace_id: str,
+        verdict: Literal["right", "wrong"],
+        *,
+        answer: str | None = None,
+        note: str | None = None,
+        by: str | None = None,
+    ) -> Feedback:
+        """Judge an answer, and for a wrong one give the correct `answer`. The latest counts."""
+        if verdict not in ("right", "wrong"):
+            raise InputError(f"The verdict is right or wrong, not {verdict!r}.")
+        if answer and verdict == "right":
+            raise InputError("Only a wrong answer takes a correct one.")
+        check_remarks(answer, note)
+        given = Feedback(verdict, signature(by, None).by, (answer or "").strip() or None, note)
+        self._store.write(trace_queries.add_feedback, trace_id, given)
+        return given
+
+    def recheck(
+        self, *, limit: int | None = None, dry_run: bool = False, **filters: Any
+    ) -> Iterator[AnswerChange]:
+        """Answer stale questions again, oldest first, as the result is iterated.
+
+        Each new trace is linked to its old one, which stays as it was.
+        """
+        selection, left = _selection(filters | {"stale": True, "rechecked": False}), limit
+        # An edit that overtakes a new trace must not make this run go on for ever.
+        newest = self._store.read(recall.positions, selection, None, 1, True)
+        for page in self._pages(selection, _RECHECKED_AT_ONCE) if newest else ():
+            old = [trace for trace in page if trace.created_at <= newest[0][0]][:left]
+            if not old:
+                return
+            yield from self._again(old, dry_run)
+            left = None if left is None else left - len(old)
+
+    def _again(self, old: "Page", dry_run: bool) -> Iterator[AnswerChange]:
+        asked = [(Question(t.id, t.scene_id or "", t.question), t.reasoner) for t in old]
+        pairs = [
+            (trace, replace(new, rechecks=trace.id, question_id=trace.question_id))
+            for trace, new in zip(old, self._workshop.answerer().answer(asked), strict=True)
+            if isinstance(new, Trace)
+        ]
+        stored: dict[str | None, Trace] = {}
+        if not dry_run:
+            # Another process may have got to one of them first.
+            self._store.write_traces([new for _, new in pairs])
+            linked = self._store.read(recall.read, [new.id for _, new in pairs])
+            stored = {trace.rechecks: trace for trace in linked}
+        for trace, new in pairs:
+            if dry_run or trace.id in stored:
+                texts = trace.question, trace.answer, new.answer
+                yield AnswerChange(trace.id, trace.scene_id, *texts, None if dry_run else new.id)
+
+    def prune(self, *, dry_run: bool = False, **filters: Any) -> int:
+        """Delete traces for good, and count them. Those with feedback stay unless it is given."""
+        selection = _selection({"has_feedback": False} | filters)
+        if dry_run:
+            return self._store.read(recall.count, selection)
+        pages = recall.pages(self._store.connection, selection, deleting.TRACES_PER_TRANSACTION)
+        return sum(self._store.write(deleting.traces, ids) for ids in pages)
+
+    def export(self, path: StrPath, *, overwrite: bool = False, **filters: Any) -> int:
+        """Write whole traces with their scenes to .jsonl, or a row for each to .csv."""
+        write = trace_exports.WRITERS.get(files.layout_suffix(path))
+        if write is None:
+            raise InputError("An export of traces ends in .jsonl or .csv, and may add .gz.")
+        files.check_free(path, overwrite)
+        return write(self._workshop, path, self._all(filters))
+
+    def export_training(self, folder: StrPath, *, overwrite: bool = False, **filters: Any) -> int:
+        """Write the questions whose correct answer feedback gives, and their scenes."""
+        judged = self._all(filters | {"has_feedback": True})
+        return trace_exports.write_training(self._workshop, Path(folder), judged, overwrite)
+
+    def _all(self, filters: dict[str, Any]) -> Iterator[Trace]:
+        return (trace for page in self._pages(_selection(filters), 200) for trace in page)
+
+    def _pages(self, selection: Selection, size: int) -> Iterator["Page"]:
+        for ids in recall.pages(self._store.connection, selection, size):
+            if page := self._store.read(recall.read, ids):
+                yield page
+
+
+Page = list[Trace]

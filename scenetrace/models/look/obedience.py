@@ -1,0 +1,45 @@
+"""What a person has corrected in a photo's scene outweighs what its regions look like."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from torch import Tensor
+
+from scenetrace.models.exact.geometry import overlap
+from scenetrace.models.look.priors import IS
+from scenetrace.models.look.vocabulary import Attribute
+from scenetrace.records.scene import Correction, Scene, SceneObject
+from scenetrace.records.words import singular
+
+
+def _corrections(scene: Scene, *actions: str) -> Iterator[tuple[Correction, SceneObject]]:
+    objects = {item.id: item for item in scene.objects}
+    return ((c, objects[c.object]) for c in scene.corrections if c.action in actions)
+
+
+def names(chances: Tensor, scene: Scene, columns: Mapping[str, int]) -> Tensor:
+    """[R, 2, names]. An old name is ruled out wherever the renamed object could have shown it."""
+    for correction, item in _corrections(scene, "rename"):
+        if item.box and (old := columns.get(singular(correction.other))) is not None:
+            near = [i for i, r in enumerate(scene.regions) if overlap(item.box, r.box) > 0]
+            chances[near, :, old] = 0
+        if item.region is not None:
+            chances[item.region, IS] = 0
+            if (new := columns.get(singular(item.name))) is not None:
+                chances[item.region, IS, new] = 1
+    return chances
+
+
+def attributes(
+    said: Tensor, scene: Scene, regions: Sequence[int], known: Sequence[Attribute]
+) -> Tensor:
+    """[len(regions), attributes]. An attribute that a person gave rules out its rivals."""
+    columns = {attribute.name: column for column, attribute in enumerate(known)}
+    for correction, item in _corrections(scene, "add_attribute", "remove_attribute"):
+        if (column := columns.get(correction.value)) is None:
+            continue
+        given = correction.action == "add_attribute"
+        rivals = [columns[name] for name in known[column].rivals if name not in item.attributes]
+        for row in (row for row, region in enumerate(regions) if region == item.region):
+            said[row, rivals if given else []] = 0
+            said[row, column] = float(given)
+    return said

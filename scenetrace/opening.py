@@ -1,0 +1,67 @@
+"""Opening a database, and restoring one that cannot be opened first."""
+
+import os
+from contextlib import closing
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from scenetrace.client import Client
+from scenetrace.errors import InputError
+from scenetrace.formats.files import StrPath
+from scenetrace.graphstore import Settings, Store
+from scenetrace.graphstore.connection import Connection
+from scenetrace.graphstore.photos import Album
+from scenetrace.ingest.starter import SOURCE, ingest_starter, settle_starter
+from scenetrace.maintenance import backups
+
+
+def open(
+    uri: str | None = None,
+    username: str | None = None,
+    password: str | None = None,
+    database: str | None = None,
+    home: StrPath | None = None,
+    starter: bool | None = None,
+) -> Client:
+    """Connect to the Neo4j at `uri`, or else to a private one under `home`, started if need be.
+
+    An argument left out comes from NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD, NEO4J_DATABASE or
+    SCENETRACE_HOME. A new private database gets the starter knowledge, unless `starter` or
+    SCENETRACE_STARTER is false. `starter=True` loads it into any database that lacks it.
+    """
+    wanted = _starter_setting() if starter is None else starter
+    settings = _settings(
+        uri=uri, username=username, password=password, database=database, home=home
+    )
+    store = Store.open(settings)
+    try:
+        settle_starter(store, settings.home, wanted)
+        if starter and not (SOURCE in store.sources() and store.starter_settled()):
+            ingest_starter(store)
+    except BaseException:
+        store.close()
+        raise
+    return Client(store, settings)
+
+
+def restore(path: StrPath, *, overwrite: bool = False, **where: Any) -> dict[str, Any]:
+    """Fill an empty database from a backup, or with `overwrite` replace its contents.
+
+    `where` are `open`'s uri, username, password, database and home.
+    """
+    settings = _settings(**where)
+    with closing(Connection(settings)) as connection:
+        return backups.restore(connection, Album(settings.home / "photos"), path, overwrite)
+
+
+def _settings(**given: Any) -> Settings:
+    return Settings(**{key: value for key, value in given.items() if value is not None})
+
+
+def _starter_setting() -> bool:
+    value = os.environ.get("SCENETRACE_STARTER") or "true"
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise InputError(f"SCENETRACE_STARTER must be true or false, not {value!r}.") from None

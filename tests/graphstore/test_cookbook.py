@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+from scenetrace.cli.demo import DATA
+from scenetrace.graphstore.cookbook import recipes
+
+KITCHEN, KNIFE = "demo-kitchen", "What is the knife used for?"
+EXPECTED = {
+    "The path behind an answer": {"answer": "cutting", "head": "knife", "tail": "cutting"},
+    "Answers that relied on a fact": {"answer": "drinking"},
+    "The most-used facts": {"head": "knife", "tail": "writing", "answers": 2},
+    "Where reasoners disagree": {"question": KNIFE},
+    "Answers that no second reasoner confirmed": {"answer": "drinking", "by": "hgnmn"},
+    "Low-confidence steps": {"strongest": 0.25},
+    "What changed between model versions": {"old_answer": "red", "new_answer": "pink"},
+    "Scenes holding something usable for X": {"scene": KITCHEN, "objects": ["mug"]},
+    "What a recheck changed": {"before": "writing", "after": "cutting"},
+    "Scenes with stale answers": {"scene": KITCHEN, "stale": 3},
+    "Why answers are unknown": {"questions": 1},
+    "Confident answers marked wrong": {"answer": "writing", "correct": "cutting"},
+    "The objects that a scene's answers looked at": {"object": "knife", "questions": 3},
+    "The modules that HGNMN uses": {"module": "commonsense.relate"},
+    "Who edited a concept": {"kind": "retract", "by": "curator"},
+}
+
+
+def test_every_query_finds_what_it_says(db, load, store):
+    db.ingest_scenes(DATA / "scenes.json")
+    load("knife,UsedFor,writing", "cup,UsedFor,drinking", "mug,IsA,cup", "red,IsA,color")
+    wrong = db.ask(KITCHEN, KNIFE, reasoner="exact")
+    db.ask(KITCHEN, KNIFE, reasoner="hgnmn")
+    db.ask(None, "What is a cup used for?")
+    db.ask("demo-park", "What color is the zebra?")
+    colour = db.ask(KITCHEN, "What color is the mug?")
+    faint = replace(colour.steps[0], attended=(replace(colour.steps[0].attended[0], weight=0.25),))
+    later = {"model_version": "next", "created_at": colour.created_at.now(colour.created_at.tzinfo)}
+    store.write_traces([replace(colour, id="next", answer="pink", steps=(faint,), **later)])
+    db.traces.feedback(wrong.id, "wrong", answer="cutting")
+    db.kg.retract("knife", "UsedFor", "writing", by="curator")
+    db.kg.add("knife", "UsedFor", "cutting")
+    list(db.traces.recheck(reasoner="exact"))
+
+    assert [recipe.title for recipe in recipes()] == list(EXPECTED)
+    for recipe in recipes():
+        rows = db.cypher(recipe.query, recipe.parameters)
+        wanted = EXPECTED[recipe.title].items()
+        assert any(wanted <= row.items() for row in rows), (recipe.title, rows)
