@@ -1,9 +1,10 @@
 PYTHON ?= python3
+DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEV_INSTALLED := .venv/.dev-installed
 
-.PHONY: demo install test test-system lint
+.PHONY: bench demo install test test-system lint
 
 demo: $(INSTALLED)
 	$(BIN)/scenetrace demo
@@ -15,6 +16,10 @@ test: $(DEV_INSTALLED)
 
 test-system: $(DEV_INSTALLED)
 	$(BIN)/pytest -m system
+
+# make bench DATA=folder [BENCH="latency loading --device cuda"]; see docs/performance.md.
+bench: $(DEV_INSTALLED)
+	$(BIN)/python -m benchmarks --data $(DATA) $(BENCH)
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .

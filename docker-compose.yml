@@ -1,4 +1,4 @@
-# Neo4j with its Browser, in place of the private server. See docs/database.md.
+# The API, and Neo4j with its Browser. See docs/deployment.md.
 services:
   neo4j:
     image: neo4j:5.26-community
@@ -20,5 +20,24 @@ services:
       interval: 5s
       retries: 30
 
+  api:
+    build: .
+    restart: unless-stopped
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    ports:
+      - "127.0.0.1:8000:8000"
+    environment:
+      NEO4J_URI: bolt://neo4j:7687
+      NEO4J_PASSWORD: "${NEO4J_PASSWORD}"
+      # Without tokens the API refuses to start, and says so.
+      SCENETRACE_TOKENS: "${SCENETRACE_TOKENS:-}"
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    volumes:
+      - api-data:/data
+
 volumes:
+  api-data:
   neo4j-data:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from scenetrace.answering.distributed import ask_on_ray
 from scenetrace.errors import InputError
 from scenetrace.formats.archive import kind_of
 from scenetrace.formats.coco import LEAST_SCORE
@@ -176,12 +177,13 @@ class Client:
         captioner: str | None = None,
         device: str = "auto",
         weights: StrPath | None = None,
+        ray: str | None = None,
     ) -> PhotoSummary:
         """Predict and store the graphs of photos, given as files or folders.
 
         A scene's id is its file's name without the extension, or `scene_id` for one photo. Another
         scene of that id is replaced only with `replace`. A photo that cannot be loaded is listed
-        in the summary's `failed`, and the rest go on.
+        in the summary's `failed`, and the rest go on. `ray` is a cluster to run the models on.
         """
         from scenetrace.ingest.images import Reader, ingest_images
 
@@ -193,7 +195,9 @@ class Client:
         with self._lock:
             reader = self._readers.setdefault(key, Reader(options, device, _path(weights)))
         files = [Path(path) for path in given]
-        return ingest_images(self._store, self._album, files, reader, scene_id, replace=replace)
+        return ingest_images(
+            self._store, self._album, files, reader, scene_id, replace=replace, ray=ray
+        )
 
     def save_figure(self, trace: Trace, path: StrPath) -> None:
         """Draw the scene's photo once for each step, with that step's objects highlighted."""
@@ -273,15 +277,21 @@ class Client:
         device: str = "auto",
         weights: StrPath | None = None,
         retrieval: Mapping[str, object] | None = None,
+        ray: str | None = None,
     ) -> "Iterator[Trace | Failure]":
         """Answer a file or a stream of questions as the result is iterated.
 
-        A refused question or an unknown scene gives a `Failure`, and the rest go on.
+        A refused question or an unknown scene gives a `Failure`, and the rest go on. `ray` is the
+        address of a cluster to answer on.
         """
         if isinstance(questions, str | os.PathLike):
             rest = read_questions(questions)
             # Reading one question finds a wrong file before the models take their time to load.
             questions = chain(list(islice(rest, 1)), rest)
+        if ray is not None:
+            options = {"tensors": tensors, "device": device, "retrieval": retrieval}
+            given = options | {"weights": _path(weights)}
+            return ask_on_ray(self._store, self._settings, ray, questions, reasoner, given)
         return self._answerer(tensors, device, weights, retrieval).ask_all(questions, reasoner)
 
     def _workshop(self, device: str, weights: StrPath | None) -> Workshop:
@@ -309,4 +319,4 @@ class Client:
 
 
 def _path(given: StrPath | None) -> Path | None:
-    return None if given is None else Path(given)
+    return None if given is None else Path(given).absolute()

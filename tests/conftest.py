@@ -1,6 +1,7 @@
 """Fixtures for all tests. The database is a real Neo4j in a home of its own, never the user's."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,20 @@ def graph(execute):
         return sorted(nodes.values()), sorted(links)
 
     return graph
+
+
+@pytest.fixture
+def wipe(execute, home, store):
+    """Empties the database and the album again."""
+    from scenetrace.graphstore import dump, migrations
+
+    def wipe():
+        dump.clear(store.connection)
+        execute("MATCH (n) DETACH DELETE n")
+        shutil.rmtree(home / "photos", ignore_errors=True)
+        migrations.prepare(store.connection)
+
+    return wipe
 
 
 @pytest.fixture

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import ValidationError
 
+from scenetrace.answering.batching import BATCH, recorded
 from scenetrace.answering.failure import Failure
 from scenetrace.errors import InputError, UnknownSceneError
 from scenetrace.formats.names import relation_type
 from scenetrace.graphstore import Store
+from scenetrace.ingest.batches import batches
 from scenetrace.models.device import choose_device
 from scenetrace.models.exact import needs
 from scenetrace.models.heterograph import choose_library
@@ -31,8 +33,6 @@ from scenetrace.records.trace import Trace
 
 if TYPE_CHECKING:
     from scenetrace.models.look.looker import Looker
-
-BATCH = 64
 
 
 class Answerer:
@@ -54,7 +54,7 @@ class Answerer:
             self._models.get(Hgnmn, self._device),
         )
         settings = _changed(knowledge.model.retrieval, retrieval or {})
-        self._store = store
+        self.store = store
         self.reasoner = Reasoner(visual, knowledge, library, settings)
 
     @cached_property
@@ -68,7 +68,7 @@ class Answerer:
     def on(self, store: Store) -> Self:
         """The same models, on another store."""
         other = copy.copy(self)
-        other._store = store
+        other.store = store
         return other
 
     @staticmethod
@@ -86,15 +86,9 @@ class Answerer:
         return self.record([result])[0]
 
     def ask_all(self, questions: Iterable[Question], reasoner: str) -> Iterator[Trace | Failure]:
-        """One result for each question, in order. A trace is committed before it is yielded."""
         check_reasoner(reasoner)
-        for batch in batches(questions):
-            results = self.answer([(question, reasoner) for question in batch])
-            stored = iter(self.record([result for result in results if isinstance(result, Trace)]))
-            for question, result in zip(batch, results, strict=True):
-                yield (
-                    next(stored) if isinstance(result, Trace) else Failure(question.id, str(result))
-                )
+        parts = batches(questions, BATCH)
+        return recorded(self.store, ((b, self.answer([(q, reasoner) for q in b])) for b in parts))
 
     def answer(self, asked: Sequence[tuple[Question, str]]) -> list[Trace | InputError]:
         """For each question and its reasoner, a trace that is not stored yet, or the refusal."""
@@ -134,7 +128,7 @@ class Answerer:
             (q.scene_id, with_program(reading, q.program) if oracle and q.program else reading)
             for q, reading in zip(questions, readings, strict=True)
         ]
-        pulled = iter(self._store.subgraphs([(id_, needs(r.program)) for id_, r in pairs if id_]))
+        pulled = iter(self.store.subgraphs([(id_, needs(r.program)) for id_, r in pairs if id_]))
         graphs = [next(pulled) if id_ else Subgraph(Scene("")) for id_, _ in pairs]
         found = [Case(r, graph) for (_, r), graph in zip(pairs, graphs, strict=True) if graph]
         cases = iter(self._with_candidates(self._looked_again(found), reasoner) if found else ())
@@ -147,7 +141,7 @@ class Answerer:
             for index, case in enumerate(cases)
             if case.subgraph.scene.regions
         }
-        graphs = self._store.around(
+        graphs = self.store.around(
             [
                 (replace(graph.scene, regions=()), graph.version, needs(cases[i].reading.program))
                 for i, (graph, _) in looked.items()
@@ -162,17 +156,17 @@ class Answerer:
     def _with_candidates(self, cases: list[Case], reasoner: str) -> list[Case]:
         routes = [reasoner == "hgnmn"] * len(cases)
         if reasoner == "auto":
-            routes = self.reasoner.route([c.reading for c in cases], self._store.relation_types())
+            routes = self.reasoner.route([c.reading for c in cases], self.store.relation_types())
         routed = [i for i, case in enumerate(cases) if routes[i] or not case.subgraph.scene.id]
         asked = [(cases[index].subgraph.scene, cases[index].reading.text) for index in routed]
-        for index, candidates in zip(routed, self._store.candidates(asked), strict=True):
+        for index, candidates in zip(routed, self.store.candidates(asked), strict=True):
             cases[index] = replace(cases[index], candidates=candidates)
         return cases
 
     def about(self, cases: Sequence[Case], scenes: Sequence[Scene], reasoner: str) -> list[Case]:
         """The same questions about other scenes, which need not be stored."""
         asked = [(s, 1, needs(c.reading.program)) for c, s in zip(cases, scenes, strict=True)]
-        graphs = self._store.around(asked)
+        graphs = self.store.around(asked)
         moved = [Case(case.reading, graph) for case, graph in zip(cases, graphs, strict=True)]
         return self._with_candidates(moved, reasoner) if moved else []
 
@@ -182,23 +176,7 @@ class Answerer:
         return self.reasoner.answer(cases, reasoner, without) if cases else []
 
     def record(self, traces: Sequence[Trace]) -> list[Trace]:
-        return self._store.write_traces(traces)
-
-
-def batches(questions: Iterable[Question]) -> Iterator[list[Question]]:
-    """If the file breaks off, the questions before the break still come, and then the error."""
-    batch: list[Question] = []
-    try:
-        for question in questions:
-            batch.append(question)
-            if len(batch) == BATCH:
-                yield batch
-                batch = []
-    except InputError:
-        yield batch
-        raise
-    if batch:
-        yield batch
+        return self.store.write_traces(traces)
 
 
 def _refusal(question: Question, reasoner: str) -> InputError | None:

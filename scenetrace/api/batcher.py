@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
-from scenetrace.answering.answerer import BATCH, Answerer
+from scenetrace.answering.answerer import Answerer
+from scenetrace.answering.batching import BATCH
 from scenetrace.api.metrics import Metrics
 from scenetrace.api.problems import BusyError
 from scenetrace.errors import DatabaseError

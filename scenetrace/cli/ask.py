@@ -9,6 +9,7 @@ import typer
 import scenetrace
 from scenetrace.cli.answers import answer_lines
 from scenetrace.cli.ingest import Device, PhotoId, Replace, Weights, require_files
+from scenetrace.cli.options import Ray
 from scenetrace.cli.output import Json, note, say, say_json
 from scenetrace.errors import InputError
 from scenetrace.records.trace import Trace
@@ -53,6 +54,7 @@ def ask(
     device: Device = "auto",
     weights: Weights = None,
     retrieval: Retrieval = None,
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
     """Answer a question about a scene or a photo, and store the trace."""
@@ -66,8 +68,10 @@ def ask(
     if save_figure and (batch or no_scene):
         raise InputError("--save-figure needs one question about one scene.")
     if batch is not None and scene_id is None and not no_scene:
-        _ask_batch(batch, options)
+        _ask_batch(batch, options | {"ray": ray})
         return
+    if ray:
+        raise InputError("--ray is for --batch.")
     if no_scene:
         scene_id, question = question, scene_id
     if batch is not None or question is None or (scene_id is None) != no_scene:

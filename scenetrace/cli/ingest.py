@@ -9,7 +9,7 @@ import typer
 
 import scenetrace
 from scenetrace.cli.edits import diff_lines
-from scenetrace.cli.options import By, DryRun, Why
+from scenetrace.cli.options import By, DryRun, Ray, Why
 from scenetrace.cli.output import Json, escaped, note, say, say_json
 from scenetrace.errors import InputError
 from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, TraceSummary, counted
@@ -149,6 +149,7 @@ def images(
     encoding: Annotated[str, typer.Option(help="The text encoding of --labels.")] = "utf-8",
     device: Device = "auto",
     weights: Weights = None,
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
     """Predict the scene graphs and captions of photos, and load them."""
@@ -168,6 +169,7 @@ def images(
             captioner=captioner,
             device=device,
             weights=weights,
+            ray=ray,
         )
     _show(summary, as_json)
     if summary.failed:

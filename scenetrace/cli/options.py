@@ -14,6 +14,9 @@ Answers = Annotated[
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="Show at most so many.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run the models on this Ray cluster.")
+]
 Head = Annotated[str, typer.Argument(help="Such as mug.")]
 RelationName = Annotated[str, typer.Argument(help='Such as UsedFor or "used for".')]
 Tail = Annotated[str, typer.Argument(help="Such as drinking.")]

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from scenetrace.answering.answerer import Answerer, batches
+from scenetrace.answering.answerer import Answerer
+from scenetrace.answering.batching import BATCH
 from scenetrace.errors import InputError
 from scenetrace.evaluation.knowledge import RetrievalStudy, score_facts
 from scenetrace.evaluation.masking import Masker, attribute_masker, relation_masker
 from scenetrace.evaluation.pixels import SeeingStudy
 from scenetrace.evaluation.removal import Faithfulness, without
 from scenetrace.evaluation.scores import Answered, accuracy, score
+from scenetrace.ingest.batches import batches
 from scenetrace.models.reasoner import Case
 from scenetrace.records.question import Question
 from scenetrace.records.trace import Grading, Step, Trace
@@ -58,7 +60,7 @@ def evaluate(
     ablated: dict[str, list[Answered]] = {part: [] for part in parts}
     pull = partial(_pull, answerer, reasoner)
 
-    for batch in batches(questions):
+    for batch in batches(questions, BATCH):
         cases = pull(batch)
         traces = answerer.reason(cases, reasoner)
         if run is not None:

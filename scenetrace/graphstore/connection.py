@@ -86,10 +86,9 @@ class Connection:
             with self.session(after=Bookmarks.from_raw_values(bookmarks)) as session:
                 session.run("RETURN 1").consume()
         except (DatabaseError, ValueError) as error:
-            cause = error.__cause__
-            if isinstance(error, ValueError) or "InvalidBookmark" in str(
-                getattr(cause, "code", "")
-            ):
+            # The server fails in several ways on a malformed bookmark.
+            code = getattr(error.__cause__, "code", None) or ""
+            if isinstance(error, ValueError) or re.search("InvalidBookmark|UnknownError", code):
                 raise InputError("The bookmark is not one that a response gave.") from error
             raise
 

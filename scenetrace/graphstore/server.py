@@ -45,7 +45,7 @@ server.bolt.advertised_address=127.0.0.1:{port}
 server.bolt.telemetry.enabled=false
 server.http.enabled=false
 server.https.enabled=false
-server.memory.pagecache.size=512m
+server.memory.pagecache.size={page_cache}
 dbms.security.auth_enabled=true
 dbms.security.allow_csv_import_from_file_urls=false
 internal.dbms.cypher_ip_blocklist=0.0.0.0/0,::/0
@@ -206,7 +206,8 @@ class LocalServer:
         _write_private(data / "dbms" / "auth.ini", record)
 
     def _launch(self, java: str, jar_folder: Path) -> psutil.Process:
-        _write_private(self._config, _CONFIG.format(port=_free_port(self.port())))
+        port, page_cache = _free_port(self.port()), self._settings.page_cache
+        _write_private(self._config, _CONFIG.format(port=port, page_cache=page_cache))
         command = [
             java,
             f"-Xmx{self._settings.heap}",

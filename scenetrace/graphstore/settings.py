@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     conceptnet_url: str | None = None
     java: str | None = None
     heap: str = "1g"
+    page_cache: str = "512m"
 
     @field_validator("home", "cache")
     @classmethod

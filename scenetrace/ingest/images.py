@@ -1,11 +1,12 @@
 """Loading photos. Each batch is committed as it is done, so a second run goes on from there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scenetrace.cluster import connected
 from scenetrace.errors import ConflictError, InputError
 from scenetrace.formats.json_stream import as_id
 from scenetrace.formats.names import name, shown
@@ -14,6 +15,7 @@ from scenetrace.formats.report import Report
 from scenetrace.graphstore import Store
 from scenetrace.graphstore.photos import Album
 from scenetrace.graphstore.scenes import Stored
+from scenetrace.ingest.batches import batches
 from scenetrace.ingest.progress import progress_bar
 from scenetrace.ingest.scenes import replaced
 from scenetrace.ingest.summary import PhotoSummary
@@ -36,7 +38,7 @@ class Reader:
         except InputError as error:
             raise InputError(f"{error}.") from error
         self._settings = looking(**{**options, "labels": tuple(labels) or None})
-        self._device, self._weights = device, weights
+        self.options, self.device, self.weights = options, device, weights
 
     @cached_property
     def looker(self) -> "Looker | OwnLooker":
@@ -47,10 +49,13 @@ class Reader:
         from scenetrace.models.lrta.looker import OwnLooker
         from scenetrace.models.weights import Models
 
-        models, device = Models(self._weights), choose_device(self._device)
+        models, device = Models(self.weights), choose_device(self.device)
         if models.given(LrtaLook):
             return OwnLooker(models.get(LrtaLook, device), self._settings, device)
         return Looker(models.get(Look), self._settings, device)
+
+
+_worker_readers: dict[str, Reader] = {}
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,12 @@ def ingest_images(
     *,
     prefix: str = "",
     replace: bool = False,
+    ray: str | None = None,
 ) -> PhotoSummary:
-    """A scene's id is `scene_id`, or else `prefix` and its photo's name."""
+    """A scene's id is `scene_id`, or else `prefix` and its photo's name.
+
+    With `ray`, the models run on the cluster at that address, which needs no file or database.
+    """
     report, summary = Report(), PhotoSummary(file=", ".join(map(str, paths)))
     files = list(dict.fromkeys(find_photos(paths, report)))
     if not files:
@@ -103,13 +112,37 @@ def ingest_images(
     if scene_id is not None and len(files) > 1:
         raise InputError(f"--id names one photo, and there are {len(files):,}.")
     summary.skipped = dict(report.skipped)
-    job = _Job(store, album, reader, summary, replace)
+    # Beside a cluster, this machine only needs to know the models' names.
+    own = reader if ray is None else Reader(reader.options, "cpu", reader.weights)
+    job = _Job(store, album, own, summary, replace)
+    ids = [(path, prefix + path.stem if scene_id is None else scene_id) for path in files]
+    admitted = map(job.admit, map(dict, batches(ids, BATCH)))
     with summary.added_to_errors(), progress_bar("Looking at photos", len(files)) as advance:
-        for start in range(0, len(files), BATCH):
-            batch = files[start : start + BATCH]
-            job.load({path: prefix + path.stem if scene_id is None else scene_id for path in batch})
-            advance(len(batch))
+        for waiting, seen in _seen(admitted, reader, ray):
+            job.store(waiting, seen)
+            advance(BATCH)
     return summary
+
+
+def _see(reader: Reader, waiting: Sequence[_Waiting]) -> list[Scene]:
+    distinct = list({each.frame.photo: each for each in waiting}.values())
+    images, frames = [w.picture.image for w in distinct], [w.frame for w in distinct]
+    return reader.looker.see(images, frames) if frames else []
+
+
+def _seen(
+    admitted: Iterable[list[_Waiting]], reader: Reader, ray: str | None
+) -> Iterator[tuple[list[_Waiting], list[Scene]]]:
+    if ray is None:
+        yield from ((waiting, _see(reader, waiting)) for waiting in admitted)
+        return
+    with connected(ray, reader.device) as cluster:
+        recipe = reader.options, cluster.device, reader.weights
+        yield from cluster.map(partial(_see_on_worker, recipe), admitted)
+
+
+def _see_on_worker(recipe: tuple[Any, ...], waiting: list[_Waiting]) -> list[Scene]:
+    return _see(_worker_readers.setdefault(repr(recipe), Reader(*recipe)), waiting)
 
 
 class _Job:
@@ -120,7 +153,7 @@ class _Job:
         self._summary, self._replacing = summary, replacing
         self._claimed: dict[str, tuple[Path, str]] = {}
 
-    def load(self, ids: Mapping[Path, str]) -> None:
+    def admit(self, ids: Mapping[Path, str]) -> list[_Waiting]:
         looker, waiting = self._reader.looker, []
         for path, scene_id in ids.items():
             try:
@@ -128,9 +161,10 @@ class _Job:
                 waiting += self._admit(file, scene_id_of(path, scene_id), looker.photo(file.sha256))
             except InputError as error:
                 self._summary.failed[str(path)] = str(error)
-        distinct = list({each.frame.photo: each for each in waiting}.values())
-        images, frames = [w.picture.image for w in distinct], [w.frame for w in distinct]
-        seen = {scene.photo: scene for scene in looker.see(images, frames)} if frames else {}
+        return waiting
+
+    def store(self, waiting: Sequence[_Waiting], scenes: Sequence[Scene]) -> None:
+        seen = {scene.photo: scene for scene in scenes}
         for each in waiting:
             self._write(each.path, replace(seen[each.frame.photo], id=each.frame.id))
 

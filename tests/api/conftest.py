@@ -49,6 +49,7 @@ def serve(db, load, loaded_models):
         service = Service(loaded_models, **options)
         server = server_of(create_app(service, parse_tokens(tokens)))
         listener = socket.create_server(("127.0.0.1", 0))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

@@ -32,7 +32,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails its test on a script's error, an alert, or a request to anywhere but the test's server."""
+    """Fails its test on a script's error, an alert, or a request to another host."""
     page, faults = browser.new_page(viewport={"width": 1200, "height": 900}), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
@@ -47,7 +47,7 @@ def page(browser):
 
 
 def ask(page, question):
-    page.get_by_label("Question").fill(question)
+    page.get_by_role("textbox", name="Question").fill(question)
     before = page.url
     page.keyboard.press("Enter")
     page.wait_for_url(lambda url: url != before and re.search(r"trace/.*/\d+$", url))

@@ -75,7 +75,7 @@ def test_limits(store):
 
 def test_one_huge_value_is_cut_off_as_it_arrives(store):
     limits = console.Limits(size=100_000)
-    for query in ("RETURN range(1, 100000000)", "UNWIND range(1, 9999) AS n RETURN range(1, 50)"):
+    for query in ("RETURN range(1, 1000000)", "UNWIND range(1, 9999) AS n RETURN range(1, 50)"):
         with pytest.raises(QueryError, match="over 0.1 MB"):
             console.run(store.connection, query, {}, limits)
     assert store.cypher("RETURN size(range(1, 100000)) AS n") == [{"n": 100_000}]

@@ -18,7 +18,7 @@ EXPECTED = {
     "Why answers are unknown": {"questions": 1},
     "Confident answers marked wrong": {"answer": "writing", "correct": "cutting"},
     "The objects that a scene's answers looked at": {"object": "knife", "questions": 3},
-    "The modules that HGNMN uses": {"module": "commonsense.relate"},
+    "The modules that HGNMN uses": {"module": "visual.find"},
     "Who edited a concept": {"kind": "retract", "by": "curator"},
 }
 

@@ -52,7 +52,7 @@ def test_guards_do_not_rest_on_the_servers_settings(store, tmp_path, monkeypatch
         "RETURN `own` . /* */ peek /* */ ()",
         "RETURN own.p\\u0065ek()",
         "RETURN COLLECT { UNWIND [1] AS x RETURN [y IN [x] | own./**/peek()][0] }[0]",
-        "RETURN CASE WHEN EXISTS { MATCH (n) WHERE own./**/peek() = n.x } THEN 'seen' ELSE 'seen' END",
+        "RETURN ['seen', EXISTS { MATCH (n) WHERE own./**/peek() = n.x }][0]",
         "SHOW FUNCTIONS YIELD name RETURN own./**/peek() LIMIT 1",
         "UNWIND ['seen'] AS x RETURN x LIMIT size(own./**/peek())",
     ]

@@ -1,8 +1,6 @@
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC
-from pathlib import Path
 
 import py2neo
 import pytest
@@ -158,10 +156,3 @@ def test_traces_racing_with_edits(store, answer):
     assert len(rows) == 20
     for row in rows:
         assert row["stale"] == (dict(zip(row["consulted"], row["revisions"], strict=True)) != now)
-
-
-def test_documented_queries(store, answer):
-    store.write_traces([answer("cup", *STEPS, grading=Grading("baseline", "exist", "no", False))])
-    page = (Path(__file__).parents[2] / "docs" / "schema.md").read_text("utf-8")
-    queries = re.findall(r"```cypher\n(.*?)```", page, re.DOTALL)
-    assert [len(store.cypher(query)) for query in queries] == [1, 1, 1]

@@ -1,7 +1,6 @@
 """Backups, exports and migrations. The files in formats/ were written by the versions they name."""
 
 import json
-import shutil
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,21 +10,11 @@ import pytest
 import scenetrace
 from scenetrace import ConflictError, Correction, DatabaseError, InputError
 from scenetrace.formats.backup import open_backup
-from scenetrace.graphstore import dump, migrations, schema
+from scenetrace.graphstore import dump, schema
 from scenetrace.graphstore import facts as fact_queries
 
 FORMATS = Path(__file__).with_name("formats")
 SIP = "What can I drink from?"
-
-
-@pytest.fixture
-def wipe(execute, home, store):
-    def wipe():
-        execute("MATCH (n) DETACH DELETE n")
-        shutil.rmtree(home / "photos", ignore_errors=True)
-        migrations.prepare(store.connection)
-
-    return wipe
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 import torch
 
@@ -24,6 +26,7 @@ from scenetrace.records.program import Instruction, Operation
 from scenetrace.records.scene import Box, Relation, Scene, SceneObject, Term
 from scenetrace.records.subgraph import Subgraph
 from scenetrace.training.hgnmn.hints import Hint, layout
+from tests.models.oracles import NEEDS_GPU, dense_modules
 
 CPU = torch.device("cpu")
 SCENE = Scene(
@@ -132,3 +135,17 @@ def test_layout_hints():
         Hint(COMMONSENSE, CROSS_NEXT),
     ]
     assert layout((*program[:2], Instruction(Operation.COUNT)), has_scene=True) == []
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+@torch.inference_mode()
+def test_batched_modules_equal_the_dense_equations(shipped, device):
+    model, where = shipped[1].model, torch.device(device)
+    graphs = hierarchy(list(map(encode, VARIANTS[:-1])), "pyg", where)
+    together = copy.deepcopy(model).to(where)(graphs, question_batch([WORDS] * graphs.size, where))
+    question = question_batch([WORDS], CPU)
+    for row, layers in enumerate(VARIANTS[:-1]):
+        alone = hierarchy([encode(layers)], "pyg", CPU)
+        expected = dense_modules(model, alone, question, model.controller(question))
+        got = together.run.attention[graphs.group // 3 == row].cpu()
+        torch.testing.assert_close(got, expected, atol=2e-3, rtol=2e-3)

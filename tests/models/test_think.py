@@ -1,9 +1,14 @@
+import copy
+
+import pytest
 import torch
 
 from scenetrace.models.lrta.cell import ExecutionCell
+from scenetrace.models.lrta.parser import instructions_of, parse
 from scenetrace.models.lrta.think import history_vector
 from scenetrace.models.lrta.walk import DIRECTIONS, walk_edges, walk_of
 from scenetrace.models.tensors import graph_batch
+from tests.models.oracles import NEEDS_GPU, dense_think
 
 
 def walk(layouts):
@@ -46,3 +51,22 @@ def test_equation_7(layouts):
     s, o = torch.zeros(len(graph.batch)), torch.zeros(len(graph.batch), 1)
     s[:3], o[:3, 0] = torch.tensor([1.0, 1.0, 0.5]), torch.tensor([2.0, 4.0, 8.0])
     assert history_vector(graph, s, o).tolist() == [[3.0], [0.0], [4.0]]
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+@torch.inference_mode()
+def test_batched_think_equals_the_dense_equations(shipped, layouts, device):
+    model = shipped[0].model
+    questions = ["What is the red mug on the table used for?", "Is it indoors?", "Any dogs?"]
+    readings, moved = parse(model, questions), copy.deepcopy(model).to(device)
+    graph = walk_of(graph_batch(layouts, "pyg", torch.device(device)))
+    together = moved.think(graph, instructions_of(parse(moved, questions)))
+    for row in (0, 2):
+        alone = dense_think(model.think)(walk([layouts[row]]), instructions_of([readings[row]]))
+        steps = alone.nodes.size(1)
+        for got, expected in (
+            (together.nodes[graph.batch == row, :steps], alone.nodes),
+            (together.history[row, :steps], alone.history[0]),
+            (together.mentions[graph.batch == row], alone.mentions),
+        ):
+            torch.testing.assert_close(got.cpu(), expected, atol=2e-3, rtol=2e-3)

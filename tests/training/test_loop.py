@@ -95,20 +95,31 @@ def test_an_interrupted_run_resumes_and_is_never_overwritten(data, tmp_path):
     assert progress.best_step == best["step"]
 
 
-def test_two_processes_train_without_the_driver_or_dgl(data, tmp_path):
+HGNMN = """
+[data]
+generator_scenes = ["scenes.json"]
+dev_generator_scenes = ["scenes.json"]
+visual_questions = ["shard-0.json"]
+generated = 60
+dev_limit = 8
+
+[training]
+steps = 12
+batch_size = 8
+evaluate_every = 6
+"""
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    ("model", "config"), [("lrta", CONFIG), ("hgnmn", HGNMN)], ids=["lrta", "hgnmn"]
+)
+def test_two_processes_train_without_the_driver_or_dgl(data, tmp_path, model, config):
     for name in ("neo4j", "dgl"):
         (tmp_path / f"{name}.py").write_text("raise ImportError('not on this host')")
+    (tmp_path / "config.toml").write_text(config)
     launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
-    command = [
-        "-m",
-        "scenetrace",
-        "train",
-        "lrta",
-        "--data",
-        data,
-        "--config",
-        data / "config.toml",
-    ]
+    command = ["-m", "scenetrace", "train", model, "--data", data, "--config", "config.toml"]
     result = subprocess.run(
         [sys.executable, *launch, "--nproc-per-node", "2", *command, "--device", "cpu", "--json"],
         cwd=tmp_path,
@@ -116,8 +127,8 @@ def test_two_processes_train_without_the_driver_or_dgl(data, tmp_path):
         text=True,
     )
     assert result.returncode == 0, result.stderr
-    assert json.loads(result.stdout)["weights"] == "runs/lrta/lrta.safetensors"
-    assert [record["step"] for record in log(tmp_path / "runs/lrta")] == [6, 12]
+    assert json.loads(result.stdout)["weights"] == f"runs/{model}/{model}.safetensors"
+    assert [record["step"] for record in log(tmp_path / "runs" / model)] == [6, 12]
 
 
 def test_bad_settings_are_named(data, tmp_path):

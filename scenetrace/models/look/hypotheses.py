@@ -9,6 +9,7 @@ from scenetrace.models.exact.attributes import Attributes
 from scenetrace.models.exact.geometry import overlap
 from scenetrace.models.exact.names import ANYTHING, MAIN, Names
 from scenetrace.models.exact.spelling import core
+from scenetrace.models.look import obedience
 from scenetrace.models.look.boxes import overlaps, to_box
 from scenetrace.models.look.priors import IS
 from scenetrace.models.look.proposals import SURE
@@ -67,7 +68,6 @@ class Hypotheses:
 
     def __init__(self, sight: Sight, subgraph: Subgraph) -> None:
         self._sight, self._scene = sight, subgraph.scene
-        self._chances = sight.name_chances()
         self._stored: dict[str, list[SceneObject]] = {}
         for item in self._scene.objects:
             self._stored.setdefault(singular(item.name), []).append(item)
@@ -78,6 +78,9 @@ class Hypotheses:
         likely |= self._stored.keys()
         words = Scene("", tuple(SceneObject(name, name) for name in sorted(likely)))
         self._words = Names(words, knowledge, Attributes(words, knowledge))
+        self._chances = obedience.names(
+            sight.name_chances(), self._scene, sight.name_columns, self._words.strict
+        )
 
     def named(self, word: str, *, as_answer: bool = False) -> list[Guess]:
         """A name that would only echo the question counts for little `as_answer`."""

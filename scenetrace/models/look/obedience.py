@@ -1,6 +1,6 @@
 """What a person has corrected in a photo's scene outweighs what its regions look like."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from torch import Tensor
 
@@ -16,12 +16,15 @@ def _corrections(scene: Scene, *actions: str) -> Iterator[tuple[Correction, Scen
     return ((c, objects[c.object]) for c in scene.corrections if c.action in actions)
 
 
-def names(chances: Tensor, scene: Scene, columns: Mapping[str, int]) -> Tensor:
-    """[R, 2, names]. An old name is ruled out wherever the renamed object could have shown it."""
+def names(
+    chances: Tensor, scene: Scene, columns: Mapping[str, int], kinds: Callable[[str], Iterable[str]]
+) -> Tensor:
+    """[R, 2, names]. An old name and its `kinds` are ruled out in each region on the object."""
     for correction, item in _corrections(scene, "rename"):
-        if item.box and (old := columns.get(singular(correction.other))) is not None:
-            near = [i for i, r in enumerate(scene.regions) if overlap(item.box, r.box) > 0]
-            chances[near, :, old] = 0
+        chances = chances.clone()
+        near = [i for i, r in enumerate(scene.regions) if item.box and overlap(item.box, r.box) > 0]
+        for old in {singular(correction.other), *kinds(correction.other)} & columns.keys():
+            chances[near, :, columns[old]] = 0
         if item.region is not None:
             chances[item.region, IS] = 0
             if (new := columns.get(singular(item.name))) is not None:

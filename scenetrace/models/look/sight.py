@@ -96,8 +96,7 @@ class Sight:
     @torch.inference_mode()
     def name_chances(self) -> Tensor:
         """[R, 2, names]."""
-        logits = torch.einsum("rmnf,mf->rmn", self.name_evidence(), self.model.name_weights)
-        return obedience.names(logits.sigmoid(), self.scene, self.name_columns)
+        return torch.einsum("rmnf,mf->rmn", self.name_evidence(), self.model.name_weights).sigmoid()
 
     @torch.no_grad()
     def _name_prior(self) -> Tensor:

@@ -1,0 +1,71 @@
+"""The warm question on a store with the dump's facts and 100,000 traces, beside the usual one."""
+
+import statistics
+import uuid
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import cycle, islice
+from pathlib import Path
+
+import scenetrace
+from benchmarks.bench import Bench, say, timed
+from benchmarks.dump import grown
+from benchmarks.hubs import hits
+from benchmarks.latency import latencies
+from scenetrace.graphstore import LocalServer, Settings, impact
+from scenetrace.ingest.batches import batches
+from scenetrace.records.fact import Fact
+
+TRACES = 100_000
+_OWN = Fact("zorblat", "USED_FOR", "chalking lines")
+
+
+def bytes_of(home: Path) -> int:
+    """Records and indexes on disk after a clean stop, without the transaction log."""
+    LocalServer(Settings(home=home)).stop()
+    files = (home / "neo4j" / "data" / "databases" / "neo4j").rglob("*")
+    return sum(file.stat().st_size for file in files if file.is_file())
+
+
+def impact_hits(db: scenetrace.Client) -> int:
+    query, values = f"PROFILE {impact._RELIED}", {"ids": [_OWN.id], "crossed": False, "limit": 100}
+    return hits(db._store.read(lambda tx: tx.run(query, values).consume().profile))
+
+
+def fill(bench: Bench, home: Path) -> None:
+    """With copies of real traces, half visual and half commonsense."""
+    count = int(TRACES * bench.scale)
+    with scenetrace.open(home=home) as db:
+        if db.traces.count() >= count:
+            return
+        db.kg.add(_OWN.head, _OWN.relation, _OWN.tail)
+        db.ask(None, "What is a zorblat used for?")
+        alone = impact_hits(db)
+        pairs = zip(*(db.ask_batch(each) for each in bench.questions.values()), strict=False)
+        real = [trace for pair in pairs for trace in pair]
+    before = bytes_of(home)
+    with scenetrace.open(home=home) as db:
+        copies = (
+            replace(t, id=str(uuid.uuid4()), created_at=datetime.now(UTC)) for t in cycle(real)
+        )
+        for batch in batches(islice(copies, count), 500):
+            db._store.write_traces(batch)
+        say(f"impact of one fact: {impact_hits(db)} database hits, against {alone} with one trace")
+        seconds = timed(lambda: db.kg.reweight(_OWN.head, _OWN.relation, _OWN.tail, 2))
+        say(f"one edit, with its sweep over {count:,} fresh traces: {seconds:.1f} s")
+    say(
+        f"{(bytes_of(home) - before) / count:,.0f} bytes a trace; {before / 2**20:,.0f} MiB before them"
+    )
+
+
+def run(bench: Bench) -> None:
+    large = grown(bench)
+    fill(bench, large)
+    homes = bench.copy_of_usual("small"), large
+    with bench.serving(homes[0]) as (first, _), bench.serving(homes[1]) as (second, _):
+        for kind, times in latencies(bench, [first, second]).items():
+            usual, more = map(statistics.median, times)
+            say(f"{kind}: median {more:.1f} ms against {usual:.1f} ms, {more / usual:.2f}x")
+    for home in homes:
+        with scenetrace.open(home=home) as db:
+            say("{facts:,} facts and {traces:,} traces".format(**db.kg.stats()))

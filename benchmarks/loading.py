@@ -1,0 +1,83 @@
+"""Loading the real triples, beside py2neo's bulk merge and `neo4j-admin import`."""
+
+import csv
+import os
+import subprocess
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import py2neo
+from py2neo.bulk import merge_nodes, merge_relationships
+
+import scenetrace
+from benchmarks.bench import Bench, say, timed
+from scenetrace.formats.facts import read_facts
+from scenetrace.formats.triples import write_table
+from scenetrace.graphstore import LocalServer, Settings, dump, jars, schema
+from scenetrace.ingest.batches import FACTS, batches
+from scenetrace.records.fact import Fact
+
+
+def concepts_of(facts: Sequence[Fact]) -> list[tuple[str, str, str]]:
+    ends = (end for f in facts for end in ((f.head_uri, f.head), (f.tail_uri, f.tail)))
+    return [(uri, name, "en") for uri, name in dict(ends).items()]
+
+
+def with_py2neo(graph: py2neo.Graph, facts: Sequence[Fact]) -> None:
+    key, by_type = ("Concept", "uri"), defaultdict(list)
+    for rows in batches(concepts_of(facts), FACTS):
+        merge_nodes(graph.auto(), rows, key, keys=["uri", "name", "language"])
+    for fact in facts:
+        by_type[fact.relation].append((fact.head_uri, [fact.weight], fact.tail_uri))
+    for type_, edges in by_type.items():
+        for rows in batches(edges, FACTS):
+            merge_relationships(graph.auto(), rows, type_, key, key, keys=["weight"])
+
+
+def admin_seconds(home: Path, facts: Sequence[Fact]) -> float:
+    """Offline, into a new database, without constraints or indexes."""
+    (home / "conf").mkdir(parents=True)
+    (home / "conf" / "neo4j.conf").touch()
+    edges = {f.id: (f.head_uri, f.relation, f.tail_uri, f.weight) for f in facts}.values()
+    for name, header, rows in (
+        ("nodes", ("uri:ID", "name", "language"), concepts_of(facts)),
+        ("edges", (":START_ID", ":TYPE", ":END_ID", "weight:double"), edges),
+    ):
+        with (home / f"{name}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+    libraries = Settings().cache / f"neo4j-{jars.NEO4J_VERSION}" / "*"
+    opens = [
+        f"--add-opens=java.base/{p}=ALL-UNNAMED" for p in ("java.nio", "java.io", "sun.nio.ch")
+    ]
+    tool = [LocalServer()._java(), *opens, "-cp", str(libraries), "org.neo4j.cli.AdminTool"]
+    files = ["--nodes=Concept=nodes.csv", "--relationships=edges.csv"]
+    command = [*tool, "database", "import", "full", "neo4j", *files]
+    env = os.environ | {"NEO4J_HOME": str(home)}
+    return timed(
+        lambda: subprocess.run(command, cwd=home, env=env, check=True, capture_output=True)
+    )
+
+
+def run(bench: Bench) -> None:
+    facts, home = list(read_facts(bench.triples)), bench.empty("loading")
+    write_table(bench.folder / "warm-up.tsv", facts[::10])
+    with scenetrace.open(home=home, starter=False) as db:
+        server, store = LocalServer(Settings(home=home)).status(), db._store
+        graph = py2neo.Graph(server.uri, auth=(server.username, server.password_file.read_text()))
+
+        def on_empty(work) -> tuple[float, int]:
+            dump.clear(store.connection)
+            dump.finish(store.connection, {"version": schema.VERSION})
+            return timed(work), db.kg.stats()["facts"]
+
+        on_empty(lambda: with_py2neo(graph, facts[::10]))
+        on_empty(lambda: db.ingest_knowledge(bench.folder / "warm-up.tsv"))
+        ours, stored = on_empty(lambda: db.ingest_knowledge(bench.triples))
+        theirs, merged = on_empty(lambda: with_py2neo(graph, facts))
+    assert stored == merged
+    say(
+        f"{stored:,} facts: {ours:.1f} s against py2neo's {theirs:.1f} s, {theirs / ours:.2f}x as fast"
+    )
+    bench.stop_servers()
+    say(f"neo4j-admin import: {admin_seconds(bench.empty('admin'), facts):.1f} s")

@@ -1,0 +1,75 @@
+"""LRTA's Think and HGNMN's modules on a batch, beside the dense oracles of the tests."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+import scenetrace
+from benchmarks.bench import Bench, say, timed
+from scenetrace.answering.batching import BATCH
+from scenetrace.models.exact import needs
+from scenetrace.models.hgnmn.layers import Layers
+from scenetrace.models.hgnmn.tensors import encode, hierarchy
+from scenetrace.models.layout import lay_out
+from scenetrace.models.lrta.parser import instructions_of
+from scenetrace.models.lrta.spans import question_batch
+from scenetrace.models.lrta.walk import walk_of
+from scenetrace.models.reasoner import Case, Reasoner
+from scenetrace.models.tensors import graph_batch
+from tests.models.oracles import dense_modules, dense_think
+
+Rows = Callable[[], list[Tensor]]
+
+
+def think(reasoner: Reasoner, cases: Sequence[Case]) -> tuple[Rows, Rows]:
+    model = reasoner._visual.model
+    layouts = [lay_out(c.subgraph, needs(c.reading.program).relations) for c in cases]
+    readings, dense = [case.reading for case in cases], dense_think(model.think)
+    walk, steps = walk_of(graph_batch(layouts, "pyg", model.device)), instructions_of(readings)
+    singles = [
+        (walk_of(graph_batch([layout], "pyg", model.device)), instructions_of([reading]))
+        for layout, reading in zip(layouts, readings, strict=True)
+    ]
+
+    def batched() -> list[Tensor]:
+        nodes, rows = model.think(walk, steps).nodes.sigmoid().cpu(), walk.batch.cpu()
+        return [nodes[rows == row, : len(r.program)] for row, r in enumerate(readings)]
+
+    return batched, lambda: [dense(*single).nodes.sigmoid().cpu() for single in singles]
+
+
+def modules(reasoner: Reasoner, cases: Sequence[Case]) -> tuple[Rows, Rows]:
+    model = reasoner._knowledge.model
+    encoded = [encode(Layers(c.subgraph, reasoner.rank(c, reasoner.retrieval))) for c in cases]
+
+    def prepared(rows: slice) -> tuple:
+        words = question_batch([case.reading.words for case in cases[rows]], model.device)
+        return hierarchy(encoded[rows], "pyg", model.device), words, model.controller(words)
+
+    graphs, words, plan = prepared(slice(None))
+    singles = [prepared(slice(row, row + 1)) for row in range(len(cases))]
+
+    def batched() -> list[Tensor]:
+        scores = model.scorer(graphs, words, plan)
+        attention = model.graph_modules(graphs, scores, plan.module_logits.softmax(-1)).attention
+        attention, rows = attention.cpu(), graphs.group.cpu() // 3
+        return [attention[rows == row] for row in range(len(cases))]
+
+    return batched, lambda: [dense_modules(model, *single).cpu() for single in singles]
+
+
+@torch.inference_mode()
+def run(bench: Bench) -> None:
+    with scenetrace.open(home=bench.usual()) as db:
+        answerer = db._answerer(None, bench.device, None, None)
+        for name, kind, make in (("lrta", "visual", think), ("hgnmn", "commonsense", modules)):
+            batched, dense = make(
+                answerer.reasoner, answerer.pull(bench.questions[kind][:BATCH], name)
+            )
+            gap = max(float((a - b).abs().max()) for a, b in zip(batched(), dense(), strict=True))
+            fast, slow = (sorted(timed(work) for _ in range(5))[2] for work in (batched, dense))
+            say(
+                f"{name}: {1000 * fast:.0f} ms against {1000 * slow:.0f} ms for {BATCH} questions, "
+                f"{slow / fast:.1f}x; attention differs by at most {gap:.0e}"
+            )

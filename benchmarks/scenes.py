@@ -1,0 +1,28 @@
+"""A scene file of GQA's full size beside a tenth of it, each into a new store."""
+
+import json
+from dataclasses import replace
+from itertools import cycle
+
+import scenetrace
+from benchmarks.bench import Bench, command, say
+from scenetrace.formats.gqa_scenes import read_scenes, write_scenes
+
+SCENES = 75_000
+
+
+def run(bench: Bench) -> None:
+    real, runs = list(read_scenes(bench.data / "gqa" / "photo_dev_scenes.json.gz")), []
+    for count in (int(SCENES * bench.scale) // 10, int(SCENES * bench.scale)):
+        path, home = bench.folder / "scenes.json", bench.empty("scenes")
+        write_scenes(path, (replace(s, id=str(i)) for i, s in zip(range(count), cycle(real))))
+        scenetrace.open(home=home).close()
+        runs.append(load := command(home, "ingest", "scenes", path, "--json"))
+        parts = "{scenes:,} scenes, {objects:,} objects, {relations:,} relations"
+        say(
+            f"{parts.format(**json.loads(load.output))}: {load.seconds:.0f} s, {load.megabytes:.0f} MiB"
+        )
+    small, full = runs
+    say(
+        f"{full.seconds / small.seconds:.1f}x the time, {full.megabytes / small.megabytes:.2f}x the memory"
+    )

@@ -1,0 +1,56 @@
+"""Answering on Ray. Workers pull and reason; only the caller stores, so no trace is doubled."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from scenetrace.answering.batching import BATCH, recorded
+from scenetrace.answering.failure import Failure
+from scenetrace.cluster import connected
+from scenetrace.errors import InputError
+from scenetrace.graphstore import LocalServer, Settings, Store
+from scenetrace.ingest.batches import batches
+from scenetrace.records.question import Question
+from scenetrace.records.trace import Trace
+
+if TYPE_CHECKING:
+    from scenetrace.answering.answerer import Answerer
+
+_loaded: dict[str, "Answerer"] = {}
+
+
+def ask_on_ray(
+    store: Store,
+    settings: Settings,
+    address: str,
+    questions: Iterable[Question],
+    reasoner: str,
+    options: Mapping[str, Any],
+) -> Iterator[Trace | Failure]:
+    """`options` are those of `Answerer`."""
+    with connected(address, options["device"]) as cluster:
+        if store.private:
+            if cluster.machines > 1:
+                raise InputError("Other machines cannot reach the private Neo4j. Set NEO4J_URI.")
+            status = LocalServer(settings).status()
+            login = {"username": status.username, "password": status.password_file.read_text()}
+            settings = settings.model_copy(update={"uri": status.uri, "database": None, **login})
+        on_worker = {**options, "device": cluster.device}
+        work = partial(_answer, settings, store.connection.bookmarks(), on_worker, reasoner)
+        yield from recorded(store, cluster.map(work, batches(questions, BATCH)))
+
+
+def _answer(
+    settings: Settings,
+    bookmarks: Sequence[str],
+    options: Mapping[str, Any],
+    reasoner: str,
+    batch: Sequence[Question],
+) -> list[Trace | InputError]:
+    from scenetrace.answering.answerer import Answerer
+
+    key = repr((settings, options))
+    if key not in _loaded:
+        _loaded[key] = Answerer(Store.open(settings), **options)
+    _loaded[key].store.connection.catch_up(bookmarks)
+    return _loaded[key].answer([(question, reasoner) for question in batch])
