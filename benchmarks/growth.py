@@ -53,9 +53,8 @@ def fill(bench: Bench, home: Path) -> None:
         say(f"impact of one fact: {impact_hits(db)} database hits, against {alone} with one trace")
         seconds = timed(lambda: db.kg.reweight(_OWN.head, _OWN.relation, _OWN.tail, 2))
         say(f"one edit, with its sweep over {count:,} fresh traces: {seconds:.1f} s")
-    say(
-        f"{(bytes_of(home) - before) / count:,.0f} bytes a trace; {before / 2**20:,.0f} MiB before them"
-    )
+    added = bytes_of(home) - before
+    say(f"{added / count:,.0f} bytes a trace; {before / 2**20:,.0f} MiB before them")
 
 
 def run(bench: Bench) -> None:

@@ -76,8 +76,6 @@ def run(bench: Bench) -> None:
         ours, stored = on_empty(lambda: db.ingest_knowledge(bench.triples))
         theirs, merged = on_empty(lambda: with_py2neo(graph, facts))
     assert stored == merged
-    say(
-        f"{stored:,} facts: {ours:.1f} s against py2neo's {theirs:.1f} s, {theirs / ours:.2f}x as fast"
-    )
+    say(f"{stored:,} facts: {ours:.1f} s against py2neo's {theirs:.1f} s, {theirs / ours:.2f}x")
     bench.stop_servers()
     say(f"neo4j-admin import: {admin_seconds(bench.empty('admin'), facts):.1f} s")

@@ -7,7 +7,6 @@ from torch import Tensor
 
 import scenetrace
 from benchmarks.bench import Bench, say, timed
-from scenetrace.answering.batching import BATCH
 from scenetrace.models.exact import needs
 from scenetrace.models.hgnmn.layers import Layers
 from scenetrace.models.hgnmn.tensors import encode, hierarchy
@@ -18,6 +17,8 @@ from scenetrace.models.lrta.walk import walk_of
 from scenetrace.models.reasoner import Case, Reasoner
 from scenetrace.models.tensors import graph_batch
 from tests.models.oracles import dense_modules, dense_think
+
+BATCH = 24
 
 Rows = Callable[[], list[Tensor]]
 
@@ -68,7 +69,7 @@ def run(bench: Bench) -> None:
                 answerer.reasoner, answerer.pull(bench.questions[kind][:BATCH], name)
             )
             gap = max(float((a - b).abs().max()) for a, b in zip(batched(), dense(), strict=True))
-            fast, slow = (sorted(timed(work) for _ in range(5))[2] for work in (batched, dense))
+            fast, slow = (sorted(timed(work) for _ in range(3))[1] for work in (batched, dense))
             say(
                 f"{name}: {1000 * fast:.0f} ms against {1000 * slow:.0f} ms for {BATCH} questions, "
                 f"{slow / fast:.1f}x; attention differs by at most {gap:.0e}"

@@ -19,10 +19,7 @@ def run(bench: Bench) -> None:
         scenetrace.open(home=home).close()
         runs.append(load := command(home, "ingest", "scenes", path, "--json"))
         parts = "{scenes:,} scenes, {objects:,} objects, {relations:,} relations"
-        say(
-            f"{parts.format(**json.loads(load.output))}: {load.seconds:.0f} s, {load.megabytes:.0f} MiB"
-        )
-    small, full = runs
-    say(
-        f"{full.seconds / small.seconds:.1f}x the time, {full.megabytes / small.megabytes:.2f}x the memory"
-    )
+        loaded = parts.format(**json.loads(load.output))
+        say(f"{loaded}: {load.seconds:.0f} s, {load.megabytes:.0f} MiB")
+    time, memory = (runs[1][column] / runs[0][column] for column in range(2))
+    say(f"{time:.1f}x the time, {memory:.2f}x the memory")

@@ -156,7 +156,8 @@ class Answerer:
     def _with_candidates(self, cases: list[Case], reasoner: str) -> list[Case]:
         routes = [reasoner == "hgnmn"] * len(cases)
         if reasoner == "auto":
-            routes = self.reasoner.route([c.reading for c in cases], self.store.relation_types())
+            types = {type_ for case in cases for type_ in case.subgraph.relation_types}
+            routes = self.reasoner.route([case.reading for case in cases], types)
         routed = [i for i, case in enumerate(cases) if routes[i] or not case.subgraph.scene.id]
         asked = [(cases[index].subgraph.scene, cases[index].reading.text) for index in routed]
         for index, candidates in zip(routed, self.store.candidates(asked), strict=True):

@@ -8,7 +8,7 @@ from scenetrace.graphstore import Store
 from scenetrace.records.question import Question
 from scenetrace.records.trace import Trace
 
-BATCH = 64
+BATCH = 128
 
 Answered = tuple[Sequence[Question], Sequence[Trace | InputError]]
 

@@ -19,7 +19,7 @@ class Metrics:
         self.batch = Histogram(
             "scenetrace_batch_size",
             "Questions that were answered together.",
-            buckets=(1, 2, 4, 8, 16, 32, 64),
+            buckets=(1, 2, 4, 8, 16, 32, 64, 128),
             registry=registry,
         )
         self.queued = Gauge("scenetrace_queued_questions", "Questions waiting.", registry=registry)

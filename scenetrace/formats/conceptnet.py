@@ -5,7 +5,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
 
 from scenetrace.errors import InputError
 from scenetrace.formats.files import MAX_LINE, StrPath, not_text, open_bytes
@@ -111,7 +110,6 @@ def parse_assertions(
             raise InputError(f"{file}, line {number}: {error}.") from error
 
 
-@lru_cache(maxsize=65536)
 def _term(uri: str) -> tuple[str, str] | None:
     """None if it is only underscores or spaces, as a dictionary's entry for a symbol is."""
     return term(uri, "a term") if "".join(uri.split("/")[3:4]).replace("_", " ").strip() else None

@@ -13,7 +13,7 @@ from scenetrace.errors import InputError
 def grouped(rows: Iterable[tuple[str, object]]) -> Iterator[tuple[str, list[Any]]]:
     """Each key with its JSON values in their order. They are sorted in a temporary file."""
     try:
-        with closing(sqlite3.connect("")) as spool:
+        with closing(sqlite3.connect("", check_same_thread=False)) as spool:
             spool.execute("CREATE TABLE spool (key TEXT, value TEXT)")
             spool.executemany(
                 "INSERT INTO spool VALUES (?, ?)", ((key, json.dumps(value)) for key, value in rows)

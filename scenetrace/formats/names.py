@@ -48,6 +48,7 @@ def name(text: str, what: str) -> str:
     return result
 
 
+@lru_cache(maxsize=65536)
 def term(text: str, what: str) -> tuple[str, str]:
     """The name and language of an English term or a ConceptNet address, less its sense."""
     if match := _CONCEPT_URI.match(text.strip()):

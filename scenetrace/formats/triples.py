@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 
 from scenetrace.errors import InputError
@@ -116,7 +117,7 @@ def table_rows(lines: Iterable[Line], delimiter: str, file: str) -> Iterator[tup
 
 def unquoted(cell: str) -> str:
     """A cell of a tab-separated file without the quoting that a spreadsheet gave it."""
-    match = _QUOTED.fullmatch(cell)
+    match = cell.startswith('"') and _QUOTED.fullmatch(cell)
     return match[1].replace('""', '"').strip() if match else cell
 
 
@@ -217,7 +218,7 @@ def _fact(cells: Sequence[str], cell: Mapping[str, str], layout: _Layout) -> Fac
             f"more than {layout.width} cells. Quote a name that holds {layout.delimiter!r}, "
             "or name every column in a header"
         )
-    for role in _HEADINGS:
+    for role in _HEADINGS if UNREADABLE in "".join(cells) else ():
         if cell.get(role, "").startswith(UNREADABLE):
             raise InputError(
                 f"the spreadsheet has made the {role} a date or an error, {cell[role][1:]}. "
@@ -234,6 +235,7 @@ def _fact(cells: Sequence[str], cell: Mapping[str, str], layout: _Layout) -> Fac
     return Fact(head, relation_type(cell["relation"]), tail, weight, head_language, tail_language)
 
 
+@lru_cache(maxsize=1024)
 def _weight(cell: str, delimiter: str) -> float:
     if not cell:
         return 1.0

@@ -15,11 +15,8 @@ from scenetrace.records.scene import Scene
 _CACHED_FACTS = 300_000
 _TYPES_PER_QUERY = 64
 
-_STATE = """
-MATCH (s:ScenetraceSchema)
-RETURN s.swept, s.uuid,
-  COLLECT { CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type }
-"""
+ALL_TYPES = "COLLECT { CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type }"
+_STATE = f"MATCH (s:ScenetraceSchema) RETURN s.swept, s.uuid, {ALL_TYPES}"
 # Each count is read from the node's own record, whatever its size.
 DEGREE = "COUNT { (c)-->() } + COUNT { (c)<--() }" + "".join(
     f" - COUNT {{ (c)<-[:{type_}]-() }}" for type_ in ("ATTENDED", "DENOTES", "FROM", "TO")
@@ -91,16 +88,16 @@ def pull(
 
 
 def relation_types(tx: ManagedTransaction) -> list[str]:
-    return _of_facts(tx.run(_STATE).values()[0][2])
+    return of_facts(tx.run(_STATE).values()[0][2])
 
 
-def _of_facts(types: Collection[str]) -> list[str]:
+def of_facts(types: Collection[str]) -> list[str]:
     """A type that is not all word characters is no fact's, so none can break out of its quotes."""
     return sorted(t for t in types if re.fullmatch(r"\w+", t) and t not in STRUCTURAL_TYPES)
 
 
 def _fact_queries(types: Collection[str]) -> list[str]:
-    safe = _of_facts(types)
+    safe = of_facts(types)
     return [
         _FACTS
         % "UNION ALL".join(

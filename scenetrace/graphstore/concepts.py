@@ -14,10 +14,10 @@ MERGE (c:Concept {uri: row[0]})
 ON CREATE SET c.name = row[1], c.language = row[2], c.key = row[3], c.revision = 0
 RETURN collect([row[0], elementId(c)])
 """
-_MERGED = """
-MATCH (c:Concept) USING INDEX c:Concept(merged_into) WHERE c.merged_into IS NOT NULL
-RETURN c.uri, c.merged_into
-"""
+MERGED = """COLLECT {
+  MATCH (c:Concept) USING INDEX c:Concept(merged_into) WHERE c.merged_into IS NOT NULL
+  RETURN [c.uri, c.merged_into]
+}"""
 _POINT = "MATCH (c:Concept {uri: $uri}) SET c.merged_into = $successor"
 
 
@@ -30,24 +30,30 @@ def element_ids(tx: ManagedTransaction, uris: Collection[str]) -> dict[str, str]
     return dict(tx.run(_FIND, uris=list(uris)).value()[0]) if uris else {}
 
 
+def row(uri: str, name: str, language: str) -> tuple[str, str, str, str | None]:
+    """A new concept's uri, name, language and key."""
+    return uri, name, language, concept_key(name) if language == "en" else None
+
+
 def merge(tx: ManagedTransaction, concepts: Iterable[Concept]) -> dict[str, str]:
     """Find or create concepts. Maps their uris to element ids."""
     # Writers that take locks in one order do not deadlock.
-    rows = [
-        (c.uri, c.name, c.language, concept_key(c.name) if c.language == "en" else None)
-        for c in sorted(set(concepts))
-    ]
+    rows = [row(c.uri, c.name, c.language) for c in sorted(set(concepts))]
     return dict(tx.run(_MERGE, concepts=rows).value()[0]) if rows else {}
 
 
 def merged(tx: ManagedTransaction) -> dict[str, str]:
     """The uri of each merged concept, and of the one that it was merged into."""
-    return dict(tx.run(_MERGED).values())
+    return dict(tx.run(f"RETURN {MERGED}").value()[0])
 
 
 def successors(tx: ManagedTransaction) -> dict[str, Concept]:
     """For the uri of each merged concept, the concept that now has its facts."""
-    pointers, found = merged(tx), {}
+    return followed(merged(tx))
+
+
+def followed(pointers: dict[str, str]) -> dict[str, Concept]:
+    found = {}
     for start, uri in pointers.items():
         # A reader outside the lock can see a merge and its undoing half applied.
         for _ in pointers:

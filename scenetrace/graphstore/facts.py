@@ -14,6 +14,7 @@ from scenetrace.graphstore.connection import Connection
 from scenetrace.graphstore.ledger import STATE, Ledger
 from scenetrace.records.edit import ABSENT, Change, FactState
 from scenetrace.records.fact import STRUCTURAL_TYPES, Concept, Fact
+from scenetrace.records.reach import concept_key
 
 MAX_NAME_LENGTH = 1000
 _CONCEPTS_PER_PAGE = 2000
@@ -64,11 +65,23 @@ def check(facts: Sequence[Fact]) -> None:
             raise InputError(f"{fact} has no finite weight.")
 
 
+def prepare(facts: Iterable[Fact]) -> None:
+    """Work out, and so cache, the ids and keys that `write` would work out under the lock."""
+    for fact in facts:
+        _ = fact.id, concept_key(fact.head), concept_key(fact.tail)
+
+
 def write(tx: ManagedTransaction, facts: Sequence[Fact], source: str) -> int:
     """Record that `source` gives `facts`. Returns how many were new."""
     book = Ledger(tx)
     book.set_source(source, book.trust.get(source, False))
-    return _join(book, ((fact, FactState({source: fact.weight})) for fact in facts))
+    best: dict[str, Fact] = {}
+    for fact in filter(None, map(book.resolved, facts)):
+        if fact.weight > best.setdefault(fact.id, fact).weight:
+            best[fact.id] = fact
+    others = book.load(best.values(), source)
+    given = [(fact, FactState({source: fact.weight})) for fact in others]
+    return len(best) - len(others) + (_join(book, given) if given else 0)
 
 
 def adopt(tx: ManagedTransaction, facts: Sequence[Stated]) -> int:

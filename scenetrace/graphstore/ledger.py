@@ -4,6 +4,7 @@ A live fact is a relationship, and a retracted one a Tombstone with the same pro
 Relationship types go in as parameters, like all other values.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,7 @@ from scenetrace.records.reach import WIDE
 STATE = "r.weight, r.sources, r.source_weights, r.reweighted"
 
 _SOURCES = "MATCH (s:Source) RETURN s.name, s.trusted ORDER BY s.name"
+_VIEW = f"RETURN COLLECT {{ MATCH (s:Source) RETURN [s.name, s.trusted] }}, {concepts.MERGED}"
 _SET_SOURCE = "MERGE (s:Source {name: $name}) SET s.trusted = $trusted"
 _TOMBSTONES = f"MATCH (r:Tombstone) WHERE r.id IN $ids RETURN r.id, [{STATE}]"
 # On a nearly empty store Neo4j plans these three as a scan of all relationships for each row,
@@ -50,6 +52,31 @@ UNWIND $rows AS row
 MATCH (head) WHERE elementId(head) = row[0]
 MATCH (tail) WHERE elementId(tail) = row[1]
 CREATE (head)-[r:$(row[2])]->(tail) SET r = row[3]
+"""
+# The bulk of a load. Rows name concepts by their place in $concepts, so each is looked up once.
+# One whose last stamp is not swept yet counts as changed already.
+_LOAD = """
+MATCH (state:ScenetraceSchema) SET state.revision = state.revision + 1
+WITH state.revision AS revision, state.swept AS swept
+CALL (revision, swept) {
+  UNWIND $concepts AS row
+  MERGE (c:Concept {uri: row[0]})
+  ON CREATE SET c.name = row[1], c.language = row[2], c.key = row[3], c.revision = revision
+  FOREACH (_ IN CASE WHEN c.revision <= swept THEN [1] END | SET c.revision = revision)
+  RETURN collect(c) AS nodes
+}
+CALL (nodes) {
+  UNWIND $rows AS row
+  WITH nodes[row[0]] AS head, nodes[row[1]] AS tail, row
+  CREATE (head)-[:$(row[2]) {id: row[3], weight: row[4], sources: $sources}]->(tail)
+}
+RETURN [i IN $heads | elementId(nodes[i])]
+"""
+_OUTGOING = """
+UNWIND $uris AS uri
+MATCH (c:Concept {uri: uri})
+WITH collect([uri, COUNT { (c)-->() }]) AS degrees
+RETURN degrees, EXISTS { (:Tombstone) }
 """
 _BURY = """
 UNWIND $rows AS row
@@ -106,8 +133,9 @@ class Ledger:
     def __init__(self, tx: ManagedTransaction) -> None:
         schema.lock(tx)
         self._tx = tx
-        self.trust = trust(tx)
-        self.successors = concepts.successors(tx)
+        sources, merged = tx.run(_VIEW).values()[0]
+        self.trust: dict[str, bool] = dict(sources)
+        self.successors = concepts.followed(dict(merged))
         self._nodes: dict[str, str] = {}
         self._edges: dict[str, str] = {}
 
@@ -126,6 +154,39 @@ class Ledger:
         if tail:
             fact = replace(fact, tail=tail.name, tail_language=tail.language)
         return None if fact.head_uri == fact.tail_uri else fact
+
+    def load(self, facts: Collection[Fact], source: str) -> list[Fact]:
+        """Create those of `facts` that are surely new, and give back the others.
+
+        They are if their head has no fact yet, as most heads of a large file have not.
+        """
+        heads = Counter(fact.head_uri for fact in facts)
+        degrees, any_retracted = self._tx.run(_OUTGOING, uris=list(heads)).values()[0]
+        used = {uri for uri, degree in degrees if degree}
+        ids = [fact.id for fact in facts] if any_retracted else []
+        retracted = set(self._tx.run(_TOMBSTONES, ids=ids).value()) if ids else ()
+        places: dict[str, int] = {}
+        ends: list[object] = []
+        rows, others = [], []
+        for fact in facts:
+            head, tail = fact.head_uri, fact.tail_uri
+            if head in used or fact.id in retracted:
+                others.append(fact)
+                continue
+            if head not in places:
+                places[head] = len(ends)
+                ends.append(concepts.row(head, fact.head, fact.head_language))
+            if tail not in places:
+                places[tail] = len(ends)
+                ends.append(concepts.row(tail, fact.tail, fact.tail_language))
+            rows.append((places[head], places[tail], fact.relation, fact.id, float(fact.weight)))
+        if rows:
+            hubs = [places[uri] for uri, n in heads.items() if n > WIDE.outgoing and uri in places]
+            values = {"concepts": ends, "rows": rows, "heads": hubs, "sources": [source]}
+            nodes = self._tx.run(_LOAD, values).value()[0]
+            if nodes:
+                self._tx.run(_KEEP_TOP, WIDE._asdict(), nodes=nodes).consume()
+        return others
 
     def read(self, facts: Collection[Fact]) -> dict[str, FactState]:
         """The state of each fact, by its id."""

@@ -11,6 +11,7 @@ from neo4j import ManagedTransaction
 from scenetrace.errors import InputError
 from scenetrace.graphstore import concepts, photos, schema, terms
 from scenetrace.graphstore.facts import check_name
+from scenetrace.graphstore.memo import MOMENT, Moment
 from scenetrace.records.fact import Concept, concept_uri
 from scenetrace.records.scene import Box, Correction, Relation, Scene, SceneObject
 from scenetrace.records.subgraph import object_id, relation_id, term_id
@@ -53,7 +54,8 @@ CREATE (a)-[r:RELATES {id: row[2], index: row[3], predicate: row[4], score: row[
 SET r.model = row[6]
 """
 # The highest version is the current one, even to a reader that runs during the switch.
-_READ = """
+_READ = (
+    """
 UNWIND $ids AS id
 CALL (id) {
   MATCH (s:Scene {id: id}) WHERE s.version = coalesce($version, s.version)
@@ -76,8 +78,9 @@ WITH collect([
   },
   [(s)-[:HAS_REGION]->(r) | properties(r)]
 ]) AS scenes
-RETURN scenes, head(COLLECT { MATCH (state:ScenetraceSchema) RETURN state.swept })
-"""
+RETURN scenes, """
+    + MOMENT
+)
 _ADDED = """
 UNWIND $ids AS id
 MATCH (s:Scene {id: id})-[:HAS_CAPTION]->(c) WHERE s.current AND c.added
@@ -206,9 +209,9 @@ def create(tx: ManagedTransaction, fresh: Sequence[Fresh]) -> None:
 
 def read(
     tx: ManagedTransaction, ids: Iterable[str], version: int | None = None
-) -> tuple[dict[str, tuple[Scene, int]], int]:
-    """The current or given version of each scene that exists, and the store's swept revision."""
-    rows, swept = tx.run(_READ, ids=list(ids), version=version).values()[0]
+) -> tuple[dict[str, tuple[Scene, int]], Moment]:
+    """The current or given version of each scene that exists, and the store's moment."""
+    rows, moment = tx.run(_READ, ids=list(ids), version=version).values()[0]
     found = {}
     for node, objects, relations, captions, mentions, links, regions in rows:
         words, word_relations = terms.from_rows(mentions, links)
@@ -228,7 +231,7 @@ def read(
             corrections=tuple(Correction(**json.loads(c)) for c in node.get("corrections", ())),
         )
         found[scene.id] = scene, node["version"]
-    return found, swept
+    return found, Moment(*moment)
 
 
 def _object(row: Sequence[Any]) -> SceneObject:

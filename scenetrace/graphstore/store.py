@@ -23,6 +23,7 @@ from scenetrace.graphstore import facts as fact_queries
 from scenetrace.graphstore import scenes as scene_queries
 from scenetrace.graphstore import traces as trace_queries
 from scenetrace.graphstore.connection import Connection
+from scenetrace.graphstore.memo import Memory
 from scenetrace.graphstore.scenes import SceneWrite
 from scenetrace.graphstore.settings import Settings
 from scenetrace.graphstore.subgraphs import around, pull
@@ -46,6 +47,7 @@ class Store:
         self.connection = connection
         self.read, self.write = connection.read, connection.write
         self._neighbourhoods = candidate_queries.Cache()
+        self._memory = Memory()
 
     @classmethod
     def open(cls, settings: Settings | None = None) -> Self:
@@ -77,18 +79,20 @@ class Store:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def write_facts(self, facts: Sequence[Fact], source: str) -> int:
+    def write_facts(self, facts: Sequence[Fact], source: str, *, sweep: bool = True) -> int:
         """Record that `source` gives `facts`, and return how many of them were new.
 
         A fact keeps the highest weight it was given, and stays retracted if it was. Trust comes
-        from `set_source`, not from `Fact.trusted`; a source starts out untrusted.
+        from `set_source`, not from `Fact.trusted`; a source starts out untrusted. A load of many
+        batches does one `sweep` at its end.
         """
         fact_queries.check_name(source, "A source's name")
         if not facts:
             return 0
         fact_queries.check(facts)
         new = self.write(fact_queries.write, facts, source)
-        self.sweep()
+        if sweep:
+            self.sweep()
         return new
 
     def set_source(self, name: str, trusted: bool, file: str | None = None) -> None:
@@ -149,21 +153,17 @@ class Store:
 
     def subgraphs(self, requests: Sequence[tuple[str, Needs]]) -> list[Subgraph | None]:
         """The subgraph for each scene id and what its question needs; None for an unknown id."""
-        return self.read(pull, requests) if requests else []
+        return self.read(pull, requests, self._memory) if requests else []
 
     def around(self, requests: Sequence[tuple[Scene, int, Needs]]) -> list[Subgraph]:
         """The subgraph for each given scene, with its version and what its question needs."""
-        return self.read(around, requests) if requests else []
+        return self.read(around, requests, self._memory) if requests else []
 
     def candidates(self, requests: Sequence[tuple[Scene, str]]) -> list[Candidates]:
         """The facts that each question can reach from its scene and its own words."""
         if not requests:
             return []
         return self.read(candidate_queries.pull, requests, self._neighbourhoods)
-
-    def relation_types(self) -> list[str]:
-        """The relationship types in use, apart from the schema's own."""
-        return self.read(candidate_queries.relation_types)
 
     def write_traces(self, traces: Sequence[Trace]) -> list[Trace]:
         """Store all of `traces` or none. One that an edit has overtaken comes back stale.
@@ -172,18 +172,13 @@ class Store:
         """
         if not traces:
             return []
-        written = set(self.write(trace_queries.write, traces))
+        fresh, checked = self.write(trace_queries.write, traces)
         # An edit that swept while these were uncommitted could not see them.
-        fresh = [trace for trace in traces if trace.id in written]
-        stale = set(self.write(trace_queries.mark_overtaken, fresh))
+        stale = self.write(trace_queries.mark_overtaken, fresh, checked)
+        written = {t.id: replace(t, stale=True) if t.id in stale else t for t in fresh}
         keys = [t.idempotency_key for t in traces if t.idempotency_key and t.id not in written]
         earlier = self.read(recall.by_key, keys) if keys else {}
-        return [
-            earlier.get(trace.idempotency_key, trace)
-            if trace.id not in written
-            else replace(trace, stale=trace.stale or trace.id in stale)
-            for trace in traces
-        ]
+        return [written.get(t.id) or earlier.get(t.idempotency_key, t) for t in traces]
 
     def cypher(
         self,

@@ -1,13 +1,14 @@
-"""Pulls the subgraphs of a batch of questions in three round trips."""
+"""Pulls the subgraphs of a batch of questions in at most three queries."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from neo4j import ManagedTransaction
 
 from scenetrace.graphstore import scenes
+from scenetrace.graphstore.candidates import ALL_TYPES, of_facts
+from scenetrace.graphstore.memo import MOMENT, Memo, Memory, Moment
 from scenetrace.records.fact import Fact, concept_uri
 from scenetrace.records.knowledge import (
     CATEGORY_DEPTH,
@@ -18,6 +19,8 @@ from scenetrace.records.knowledge import (
 )
 from scenetrace.records.scene import Scene
 from scenetrace.records.subgraph import Needs, Subgraph
+
+Asked = tuple[Scene, int, Needs]
 
 _TRUSTED = "COLLECT { MATCH (s:Source) WHERE s.trusted RETURN s.name } AS trusted"
 # One level of a breadth-first search. A variable-length pattern would list every path, and
@@ -41,7 +44,8 @@ WITH {_TRUSTED}, [] AS edges,
 {_LEVEL * CATEGORY_DEPTH}
 UNWIND edges AS r
 WITH DISTINCT r
-RETURN collect([startNode(r).name, type(r), endNode(r).name, r.weight, true])
+WITH collect([startNode(r).name, type(r), endNode(r).name, r.weight]) AS facts
+RETURN facts
 """
 _FACTS = f"""
 WITH {_TRUSTED}
@@ -61,52 +65,70 @@ RETURN collect([row[0], c.revision, facts])
 """
 
 
-def pull(tx: ManagedTransaction, requests: Sequence[tuple[str, Needs]]) -> list[Subgraph | None]:
-    found, swept = scenes.read(tx, {scene_id for scene_id, _ in requests})
+def pull(
+    tx: ManagedTransaction, requests: Sequence[tuple[str, Needs]], memory: Memory
+) -> list[Subgraph | None]:
+    found, moment = scenes.read(tx, {scene_id for scene_id, _ in requests})
     asked = [(id_, needs) for id_, needs in dict.fromkeys(requests) if id_ in found]
-    pulled = around(tx, [(*found[id_], needs) for id_, needs in asked], swept) if asked else []
+    pulled = _around(tx, [(*found[id_], needs) for id_, needs in asked], memory.at(moment))
     subgraphs = dict(zip(asked, pulled, strict=True))
     return [subgraphs.get(request) for request in requests]
 
 
-def around(
-    tx: ManagedTransaction, asked: Sequence[tuple[Scene, int, Needs]], swept: int | None = None
-) -> list[Subgraph]:
+def around(tx: ManagedTransaction, asked: Sequence[Asked], memory: Memory) -> list[Subgraph]:
     """The facts around scenes, each with its version. They need not be stored as they are."""
-    if swept is None:
-        swept = scenes.read(tx, ())[1]
+    return _around(tx, asked, memory.at(Moment(*tx.run(f"RETURN {MOMENT}").value()[0])))
+
+
+def _around(tx: ManagedTransaction, asked: Sequence[Asked], memo: Memo) -> list[Subgraph]:
     words = {label for scene, _, needs in asked for label in labels(scene, needs)}
-    uris = {concept_uri(name) for label in words for name in seeds(label)}
-    rows = tx.run(_CATEGORIES, seeds=list(uris)).value()[0]
-    knowledge = _knowledge(rows)
-
-    consulted = [sorted(map(concept_uri, knowledge.consulted(s, needs))) for s, _, needs in asked]
+    if memo.relation_types is None or not words <= memo.categories.keys():
+        _read_categories(tx, {word for word in words if word not in memo.categories}, memo)
+    categories = {word: memo.categories[word] for word in words}
+    known = Knowledge((), categories)
+    consulted = [sorted(known.consulted(scene, needs)) for scene, _, needs in asked]
     wanted: dict[str, set[str]] = defaultdict(set)
-    for (_, _, needs), looked_up in zip(asked, consulted, strict=True):
-        for uri in looked_up:
-            wanted[uri] |= needs.relations
-    concepts = [(uri, list(relations)) for uri, relations in wanted.items()]
-    revisions = {}
-    result = tx.run(_FACTS, concepts=concepts, limit=FACTS_PER_RELATION)
-    for uri, revision, facts in result.value()[0]:
-        # We may have seen only part of an edit later than `swept`, which was read before any
-        # fact. Reporting the older value makes a trace that relies on this concept stale.
-        revisions[uri] = min(revision, swept)
-        rows.extend(facts)
-    knowledge = _knowledge(rows)
-
+    for (_, _, needs), names in zip(asked, consulted, strict=True):
+        for name in names:
+            wanted[name] |= needs.relations
+    _read_facts(tx, wanted, memo)
+    facts = (f for name in wanted for type_ in wanted[name] for f in memo.facts[name, type_])
+    known = Knowledge(facts, categories)
     return [
         replace(
-            knowledge.subgraph(scene, needs, version),
-            revisions={uri: revisions.get(uri, 0) for uri in looked_up},
+            known.subgraph(scene, needs, version),
+            revisions={uri: memo.revisions[uri] for uri in map(concept_uri, names)},
+            relation_types=memo.relation_types or (),
         )
-        for (scene, version, needs), looked_up in zip(asked, consulted, strict=True)
+        for (scene, version, needs), names in zip(asked, consulted, strict=True)
     ]
 
 
-def _knowledge(rows: Iterable[Sequence[Any]]) -> Knowledge:
-    facts = {
-        (head, relation, tail): Fact(head, relation, tail, weight, trusted=trusted)
-        for head, relation, tail, weight, trusted in rows
+def _read_categories(tx: ManagedTransaction, words: set[str], memo: Memo) -> None:
+    uris = {concept_uri(name) for label in words for name in seeds(label)}
+    query = _CATEGORIES if memo.relation_types is not None else f"{_CATEGORIES}, {ALL_TYPES}"
+    rows, *types = tx.run(query, seeds=list(uris)).values()[0]
+    knowledge = Knowledge(replace(Fact(*row), trusted=True) for row in rows)
+    memo.categories |= {word: knowledge.categories(word) for word in words}
+    if types:
+        memo.relation_types = tuple(of_facts(types[0]))
+
+
+def _read_facts(tx: ManagedTransaction, wanted: Mapping[str, set[str]], memo: Memo) -> None:
+    unread = {
+        name: [t for t in types if (name, t) not in memo.facts] for name, types in wanted.items()
     }
-    return Knowledge(facts[key] for key in sorted(facts))
+    rows = [(concept_uri(name), types) for name, types in unread.items()]
+    rows = [(uri, types) for uri, types in rows if types or uri not in memo.revisions]
+    if not rows:
+        return
+    revisions = {uri: 0 for uri, _ in rows}
+    facts: dict[tuple[str, str], list[Fact]] = {(n, t): [] for n in unread for t in unread[n]}
+    for uri, revision, found in tx.run(_FACTS, concepts=rows, limit=FACTS_PER_RELATION).value()[0]:
+        # We may have seen only part of an edit later than `swept`, which was read before any
+        # fact. Reporting the older value makes a trace that relies on this concept stale.
+        revisions[uri] = min(revision, memo.moment.swept)
+        for head, relation, tail, weight, trusted in found:
+            facts[head, relation].append(Fact(head, relation, tail, weight, trusted=trusted))
+    memo.revisions |= revisions
+    memo.facts |= facts

@@ -69,8 +69,9 @@ def load_traces(store: Store, album: Album, path: StrPath) -> TraceSummary:
                 summary.scenes += _adopt(store, album, line, exact=True).status != "unchanged"
             if given := [line.trace for line in batch if line.trace]:
                 given = given if header.store == own else _as_of_now(store, given)
-                summary.new += len(store.write(traces.write, given))
-                store.write(traces.mark_overtaken, given)
+                fresh, checked = store.write(traces.write, given)
+                store.write(traces.mark_overtaken, fresh, checked)
+                summary.new += len(fresh)
                 summary.traces += len(given)
     return summary
 

@@ -1,11 +1,12 @@
 """Cutting a stream of records into transactions."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from scenetrace.errors import InputError
 
-FACTS = 5000
+FACTS = 10_000
 
 T = TypeVar("T")
 
@@ -29,3 +30,12 @@ def batches(
         raise
     if batch:
         yield batch
+
+
+def read_ahead(stream: Iterator[list[T]]) -> Iterator[list[T]]:
+    """Reads the next batch in a thread, while the database works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, stream, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, stream, None)
+            yield batch

@@ -1,7 +1,7 @@
 """Loading facts, and deciding whether their source is trusted."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from scenetrace.errors import InputError, NotFoundError
@@ -11,7 +11,8 @@ from scenetrace.formats.files import StrPath
 from scenetrace.formats.names import MAX_NAME
 from scenetrace.formats.report import Report
 from scenetrace.graphstore import Store, history
-from scenetrace.ingest.batches import FACTS, batches
+from scenetrace.graphstore import facts as fact_queries
+from scenetrace.ingest.batches import FACTS, batches, read_ahead
 from scenetrace.ingest.progress import watched
 from scenetrace.ingest.revising import check_source, revise
 from scenetrace.ingest.summary import KnowledgeSummary
@@ -92,9 +93,23 @@ def _replace(
 
 def write_facts(store: Store, facts: Iterable[Fact], summary: KnowledgeSummary) -> None:
     """Write `facts` in batches, keeping count in `summary`."""
-    for batch in batches(facts, FACTS):
-        summary.new += store.write_facts(batch, summary.source)
-        summary.facts += len(batch)
+    try:
+        for batch in read_ahead(_by_head(facts)):
+            summary.new += store.write_facts(batch, summary.source, sweep=False)
+            summary.facts += len(batch)
+    except InputError:
+        store.sweep()
+        raise
+    store.sweep()
+
+
+def _by_head(facts: Iterable[Fact]) -> Iterator[list[Fact]]:
+    """Batches that keep a head's facts together, since those of a new head are written fastest."""
+    runs = (run for _, own in groupby(facts, lambda f: f.head) for run in batches(own, FACTS))
+    for group in batches(runs, FACTS, len):
+        batch = list(chain.from_iterable(group))
+        fact_queries.prepare(batch)
+        yield batch
 
 
 def _default_trust(store: Store, source: str, kept: int, report: Report) -> tuple[bool, str]:

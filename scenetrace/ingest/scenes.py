@@ -14,7 +14,7 @@ from scenetrace.formats.report import Report
 from scenetrace.formats.visual_genome import read_visual_genome
 from scenetrace.graphstore import SceneWrite, Store
 from scenetrace.graphstore.scenes import Stored
-from scenetrace.ingest.batches import batches
+from scenetrace.ingest.batches import batches, read_ahead
 from scenetrace.ingest.captions import parsed
 from scenetrace.ingest.progress import watched
 from scenetrace.ingest.summary import SceneSummary
@@ -66,7 +66,7 @@ def _load(
 ) -> SceneSummary:
     summary = SceneSummary(file=", ".join(map(str, paths)))
     with summary.added_to_errors(), watched("scenes", *paths) as report:
-        for batch in batches(read(report), BATCH_ROWS, _rows):
+        for batch in read_ahead(batches(read(report), BATCH_ROWS, _rows)):
             ids = [scene.id for scene in batch]
             summary.count(batch, store.update_scenes(ids, partial(change, batch)))
         summary.skipped, summary.warnings = dict(report.skipped), report.warnings

@@ -15,13 +15,6 @@ from torch import Tensor
 
 from scenetrace.errors import InputError
 
-with warnings.catch_warnings():
-    # PyG calls the deprecated torch.jit.script while it is imported.
-    warnings.simplefilter("ignore", FutureWarning)
-    from torch_geometric.data import Batch, HeteroData
-    from torch_geometric.utils import scatter as scatter
-    from torch_geometric.utils import to_dense_batch as to_dense_batch
-
 EdgeType = tuple[str, str, str]
 Features = dict[str, Tensor]
 
@@ -65,6 +58,11 @@ def choose_library(name: str | None) -> str:
 
 def to_pyg(graphs: Sequence[Graph]) -> Any:
     """A `torch_geometric.data.Batch` of one `HeteroData` for each graph."""
+    with warnings.catch_warnings():
+        # PyG calls the deprecated torch.jit.script while it is imported.
+        warnings.simplefilter("ignore", FutureWarning)
+        from torch_geometric.data import Batch, HeteroData
+
     parts = []
     for graph in graphs:
         sized = {
@@ -79,20 +77,29 @@ def to_dgl(graphs: Sequence[Graph]) -> Any:
     os.environ["DGLBACKEND"] = "pytorch"  # or DGL announces its choice on stdout
     import dgl
 
-    parts = []
-    for graph in graphs:
-        part = dgl.heterograph(
-            {kind: tuple(features["edge_index"]) for kind, features in graph.edges.items()},
-            {kind: graph.count(kind) for kind in graph.nodes},
-        )
-        for kind, features in graph.nodes.items():
-            part.nodes[kind].data.update(features)
-        for edge_type, features in graph.edges.items():
-            part.edges[edge_type].data.update(
-                {name: value for name, value in features.items() if name != "edge_index"}
-            )
-        parts.append(part)
-    return dgl.batch(parts)
+    # Joining the tensors first is several times faster than `dgl.batch`.
+    nodes = {t: torch.tensor([graph.count(t) for graph in graphs]) for t in graphs[0].nodes}
+    edges = {
+        t: torch.tensor([g.edges[t]["edge_index"].size(1) for g in graphs]) for t in graphs[0].edges
+    }
+    ends = {}
+    for kind, counts in edges.items():
+        first = torch.stack([nodes[end].cumsum(0) - nodes[end] for end in (kind[0], kind[2])])
+        index = torch.cat([graph.edges[kind]["edge_index"] for graph in graphs], 1)
+        ends[kind] = tuple(index + first.repeat_interleave(counts, 1))
+    batch = dgl.heterograph(ends, {kind: int(counts.sum()) for kind, counts in nodes.items()})
+    batch.set_batch_num_nodes(nodes)
+    batch.set_batch_num_edges(edges)
+    for node_type in nodes:
+        batch.nodes[node_type].data.update(_joined([graph.nodes[node_type] for graph in graphs]))
+    for kind in edges:
+        batch.edges[kind].data.update(_joined([graph.edges[kind] for graph in graphs]))
+    return batch
+
+
+def _joined(parts: Sequence[Features]) -> Features:
+    names = parts[0].keys() - {"edge_index"}
+    return {name: torch.cat([part[name] for part in parts]) for name in names}
 
 
 def from_pyg(batch: Any) -> Batched:

@@ -68,18 +68,15 @@ def _opinion(engine: str, execution: Execution, model: str, evidence: Evidence) 
     return Opinion(engine, execution, model, about_answer(execution.answer, evidence))
 
 
-def best_visual(opinions: Sequence[Opinion], calibration: Calibration) -> Opinion:
-    """The executor's, unless LRTA differs and is likelier to be right.
+def is_rival(answer: str, executed: str) -> bool:
+    """A guess never overrules the executor's finding that the scene lacks something."""
+    return UNKNOWN not in (answer, executed) and not same_answer(answer, executed)
 
-    A guess never overrules the executor's finding that the scene lacks something.
-    """
+
+def best_visual(opinions: Sequence[Opinion], calibration: Calibration) -> Opinion:
+    """The executor's, unless LRTA's is a rival and is likelier to be right."""
     first = opinions[0].execution.answer
-    rivals = [
-        other
-        for other in opinions[1:]
-        if UNKNOWN not in (first, other.execution.answer)
-        and not same_answer(other.execution.answer, first)
-    ]
+    rivals = [other for other in opinions[1:] if is_rival(other.execution.answer, first)]
     return max([opinions[0], *rivals], key=lambda opinion: opinion.confidence(calibration))
 
 

@@ -1,7 +1,8 @@
 """The reasoners behind one interface: questions and subgraphs in, traces out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from scenetrace.errors import InputError
 from scenetrace.models.exact import asks_knowledge, execute, needs
@@ -13,7 +14,7 @@ from scenetrace.models.look.findings import Checks
 from scenetrace.models.lrta import inference as lrta
 from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.parser import Reading, parse
-from scenetrace.models.opinions import Opinion, choose, knowledge_opinion, visual_opinions
+from scenetrace.models.opinions import Opinion, choose, is_rival, knowledge_opinion, visual_opinions
 from scenetrace.models.retrieval import Ranked, Retrieval
 from scenetrace.models.retrieval.query import names_own_relation
 from scenetrace.models.weights import Weights
@@ -23,6 +24,7 @@ from scenetrace.records.subgraph import Subgraph
 from scenetrace.records.trace import Trace
 from scenetrace.records.words import same_answer
 
+_THINK_BATCH = 24
 _PROGRAM_ENGINES = {"auto": ("exact", "lrta"), "lrta": ("lrta",), "exact": ("exact",), "hgnmn": ()}
 
 
@@ -54,13 +56,26 @@ def run_program(
     """What the executor and LRTA's engine find; None for one that is not among `engines`."""
     pairs = list(zip(readings, subgraphs, strict=True))
     exact: Sequence[Execution | None] = [None] * len(pairs)
-    neural: Sequence[Inference | None] = [None] * len(pairs)
+    neural: dict[int, Inference] = {}
     if "exact" in engines:
         exact = [execute(reading.program, graph, reading.text) for reading, graph in pairs]
-    if "lrta" in engines:
-        layouts = [lay_out(graph, needs(reading.program).relations) for reading, graph in pairs]
-        neural = lrta.infer(model, readings, layouts, library)
-    return list(zip(exact, neural, strict=True))
+    for rows in _by_length(readings) if "lrta" in engines else ():
+        own = [readings[row] for row in rows]
+        layouts = [lay_out(subgraphs[row], needs(readings[row].program).relations) for row in rows]
+        worded = partial(_may_be_given, [exact[row] for row in rows])
+        neural |= zip(rows, lrta.infer(model, own, layouts, library, worded), strict=True)
+    return [(found, neural.get(row)) for row, found in enumerate(exact)]
+
+
+def _by_length(readings: Sequence[Reading]) -> Iterator[list[int]]:
+    """Think runs a batch for as many steps as its longest program has, so like goes with like."""
+    rows = sorted(range(len(readings)), key=lambda row: len(readings[row].program))
+    return (rows[start : start + _THINK_BATCH] for start in range(0, len(rows), _THINK_BATCH))
+
+
+def _may_be_given(exact: Sequence[Execution | None], row: int, answer: str) -> bool:
+    found = exact[row]
+    return found is None or is_rival(answer, found.answer)
 
 
 class Reasoner:

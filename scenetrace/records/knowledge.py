@@ -52,10 +52,13 @@ class Knowledge:
     Categories follow trusted facts only: in ConceptNet, three hops make a dog a person.
     """
 
-    def __init__(self, facts: Iterable[Fact]) -> None:
+    def __init__(
+        self, facts: Iterable[Fact], categories: Mapping[str, Mapping[str, Path]] | None = None
+    ) -> None:
+        """`categories` are those of labels that were looked up before."""
         self._outgoing: dict[tuple[str, str], list[Fact]] = defaultdict(list)
         self._upward: dict[str, list[tuple[str, Fact]]] = defaultdict(list)
-        self._categories: dict[str, dict[str, Path]] = {}
+        self._categories = dict(categories or {})
         for fact in sorted(_merged(facts), key=_best_first):
             self._outgoing[fact.head, fact.relation].append(fact)
             if fact.trusted and fact.relation in (IS_A, SYNONYM):

@@ -116,6 +116,7 @@ def key_words(text: str) -> tuple[str, ...]:
     return tuple(w for w in tokens(text) if w[0].isalnum() and w not in _FUNCTION_WORDS)
 
 
+@lru_cache(maxsize=65536)
 def concept_key(name: str) -> str:
     """Stems, then the name, so that keys are unique: "turn screw #turning the screws"."""
     return f"{' '.join(map(stem, key_words(name)))[:_KEY_LENGTH]} #{name}"

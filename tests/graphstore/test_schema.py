@@ -119,7 +119,7 @@ def test_starter_flag(store):
 def test_no_query_scans_the_whole_graph(store, external):
     """Plans made on an empty store stay in use while a load fills it, unless they are remade."""
     queries = {
-        f"{module.__name__}.{name}": query
+        f"{module.__name__}.{name}": f"RETURN {query}" if query.startswith("COLLECT") else query
         for module in (concepts, ledger, revisions, scenes, subgraphs, traces)
         for name, query in vars(module).items()
         if name.isupper() and isinstance(query, str) and "$" in query and "%s" not in query

@@ -6,9 +6,10 @@ from torch import Tensor, nn
 from scenetrace.models.hgnmn.config import Sizes
 from scenetrace.models.hgnmn.layers import COMMONSENSE, VISUAL
 from scenetrace.models.hgnmn.modules import Run
-from scenetrace.models.hgnmn.scoring import Scores, padded
+from scenetrace.models.hgnmn.scoring import Scores
 from scenetrace.models.hgnmn.tensors import RANKER_SCORE, Hierarchy
 from scenetrace.models.lrta.layers import MASKED, mlp
+from scenetrace.models.segments import to_dense_batch
 
 _FLOOR = 1e-3
 
@@ -36,7 +37,7 @@ class Answer(nn.Module):
         objects = slice(len(graphs.node_features[VISUAL]))
         own = batch[objects]
         by_object = 2 * powers[own, 0] * a[objects] + 4 * biases[own, 0] - 3
-        by_object, _ = padded(by_object, own, graphs.size, MASKED)
+        by_object, _ = to_dense_batch(by_object, own, graphs.size, fill=MASKED)
 
         features = graphs.edge_features[COMMONSENSE]
         facts = slice(len(scores.edges) - len(features), None)
@@ -44,7 +45,7 @@ class Answer(nn.Module):
         evidence = torch.stack([features[:, RANKER_SCORE], a[source], a[target]], -1)
         own = batch[source]
         by_fact = (powers[own, 1:] * evidence).sum(-1) + scores.edges[facts, -1] / 2
-        by_fact, _ = padded(by_fact + 4 * biases[own, 1], own, graphs.size, MASKED)
+        by_fact, _ = to_dense_batch(by_fact + 4 * biases[own, 1], own, graphs.size, fill=MASKED)
 
         # Equation 9: f([W_8 y_1, W_9 y_2, W_10 y_3, W_11 q]), told also whether anything is left.
         presence = run.presence.view(-1, 3)

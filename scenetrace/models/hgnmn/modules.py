@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from scenetrace.models.heterograph import scatter
 from scenetrace.models.hgnmn.config import FIND, Sizes
 from scenetrace.models.hgnmn.scoring import Scores
 from scenetrace.models.hgnmn.tensors import Hierarchy
+from scenetrace.models.segments import scatter
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,15 @@ class Run:
 def transfer(a: Tensor, source: Tensor, target: Tensor, weight: Tensor, size: int) -> Tensor:
     """norm(Wᵀa), as the chance that at least one edge brings attention: 1 - Π(1 - W_ij a_i)."""
     missed = torch.log1p(-0.999 * weight * a.index_select(0, source))
-    return -torch.expm1(scatter(missed, target, 0, size))
+    return -torch.expm1(scatter(missed, target, size))
 
 
 def describe(graphs: Hierarchy, a: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
     """Describe: y = Xᵀa for each graph, [3B, d], and the graph's highest attention, [3B]."""
     size = 3 * graphs.size
-    total = scatter(a, graphs.group, 0, size).clamp(min=1)
-    y = scatter(a[:, None] * x, graphs.group, 0, size) / total[:, None]
-    return y, scatter(a, graphs.group, 0, size, "max")
+    total = scatter(a, graphs.group, size).clamp(min=1)
+    y = scatter(a[:, None] * x, graphs.group, size) / total[:, None]
+    return y, scatter(a, graphs.group, size, "max")
 
 
 class Modules(nn.Module):

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from scenetrace.models.heterograph import scatter, to_dense_batch
 from scenetrace.models.hgnmn.config import Sizes
 from scenetrace.models.hgnmn.controller import Plan
 from scenetrace.models.hgnmn.layers import LAYERS
 from scenetrace.models.hgnmn.tensors import EDGE_FEATURES, NODE_FEATURES, Hierarchy
 from scenetrace.models.lexicon import MEANING, SPELLING
 from scenetrace.models.lrta.spans import QuestionBatch
+from scenetrace.models.segments import scatter, to_dense_batch
 
 _MATCH = 7
 _GAIN = 4.0
@@ -34,7 +34,7 @@ def fuse(x: Tensor, y: Tensor) -> Tensor:
 
 def match_words(graphs: Hierarchy, questions: QuestionBatch, plan: Plan) -> Tensor:
     """How each label, and its best category, match the attended words: [labels, T + 1, 7]."""
-    x, mask = to_dense_batch(graphs.x, graphs.label_batch, batch_size=graphs.size)
+    x, mask = to_dense_batch(graphs.x, graphs.label_batch, graphs.size)
     attention = plan.word_logits.softmax(-1)  # [B, T + 1, Q]
     cosines = []
     for labels, words in zip(
@@ -48,7 +48,7 @@ def match_words(graphs: Hierarchy, questions: QuestionBatch, plan: Plan) -> Tens
     said = (by_word.square() * (by_word > 0.35)).sum(-1).clamp(max=1)[mask]
     own = torch.stack([spelling, said[:, None].expand_as(spelling)], -1)
     below, above = graphs.is_a
-    category = torch.maximum(own, scatter(own[above], below, 0, len(own), "max"))
+    category = torch.maximum(own, scatter(own[above], below, len(own), "max"))
     sharp = torch.stack([meaning**2, spelling**6, category[..., 0] ** 6], -1)
     return torch.cat([own**2, category**2, sharp], -1)
 
@@ -75,7 +75,7 @@ class Scorer(nn.Module):
         for_nodes, for_edges, weights, bias = query.split([d, d, 2 * _MATCH, 2], -1)
         weights = (1 + _GAIN * weights.unflatten(-1, (2, _MATCH))).flatten(2, 3)  # [B, T + 1, 6, 7]
         match, mask = to_dense_batch(
-            match_words(graphs, questions, plan), graphs.label_batch, batch_size=graphs.size
+            match_words(graphs, questions, plan), graphs.label_batch, graphs.size
         )
         by_label = torch.einsum("bltf,btkf->blkt", match, weights)
         by_label = (by_label + _GAIN * bias.flatten(2).mT[:, None] - 3)[mask].flatten(0, 1)
@@ -90,14 +90,7 @@ class Scorer(nn.Module):
         batches = (graphs.group[graphs.edge_index[0]] // 3).split(sizes)
         for layer, labels in enumerate(graphs.edge_label.split(sizes)):
             e = self.edge[layer](graphs.edge_features[layer]) + as_edge.index_select(0, labels)
-            dense, real = padded(nn.functional.gelu(2 * e), batches[layer], graphs.size)
+            dense, real = to_dense_batch(nn.functional.gelu(2 * e), batches[layer], graphs.size)
             fits = by_label.index_select(0, 6 * labels + 2 * layer + 1)
             edges.append((dense @ for_edges[:, :, layer].mT)[real] + fits)
         return Scores(x, nodes, torch.cat(edges))
-
-
-def padded(values: Tensor, batch: Tensor, size: int, fill: float = 0.0) -> tuple[Tensor, Tensor]:
-    """Rows by question, [B, L, …], and which are real. L is at least 1."""
-    longest = max(1, int(torch.bincount(batch, minlength=1).max()))
-    dense, mask = to_dense_batch(values, batch, fill, longest, size)
-    return dense, mask

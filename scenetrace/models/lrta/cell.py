@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from scenetrace.models.heterograph import scatter
 from scenetrace.models.lrta.walk import DIRECTIONS, Walk
+from scenetrace.models.segments import scatter
 
 
 class ExecutionCell(nn.Module):
@@ -59,8 +59,8 @@ class ExecutionCell(nn.Module):
         The mean alone fades the one edge that matters among dozens of left and right relations.
         """
         size = len(walk.batch)
-        mean = scatter(f, walk.target, 0, size, "mean")
-        most = scatter(torch.cat([f, gates.sigmoid()[:, None]], -1), walk.target, 0, size, "max")
+        mean = scatter(f, walk.target, size, "mean")
+        most = scatter(torch.cat([f, gates.sigmoid()[:, None]], -1), walk.target, size, "max")
         return torch.cat([mean, most], -1)
 
     def node_features(self, walk: Walk, nodes: Tensor, c: Tensor, control: Tensor) -> Tensor:

@@ -1,9 +1,13 @@
 """The question encoder: MiniLM's first layers, fine-tuned, over its frozen word pieces."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import gelu, linear
 
 from scenetrace.models.lexicon import MEANING, lexicon
+from scenetrace.models.lrta.layers import attend
 from scenetrace.models.lrta.spans import QuestionBatch
 
 _HEADS, _HIDDEN, _POSITIONS, _EPSILON = 12, 1536, 512, 1e-12
@@ -52,7 +56,18 @@ class QuestionEncoder(nn.Module):
 
     def forward(self, questions: QuestionBatch) -> Tensor:
         ids = questions.pieces
-        x: Tensor = self.norm(self.pieces[ids] + self.position[: ids.size(1)])
+        real = ids != 0
+        # Half of a batch is padding, so only the attention sees it.
+        x = self.norm(self.pieces[ids[real]] + self.position[real.nonzero()[:, 1]])  # [pieces, 384]
+        row = real.flatten().cumsum(0).view_as(ids) - 1
+        layer: Any
         for layer in self.layers:
-            x = layer(x, src_key_padding_mask=ids == 0)
-        return x.gather(1, questions.first_piece[..., None].expand(-1, -1, MEANING))
+            own = layer.self_attn
+            parts = linear(x, own.in_proj_weight, own.in_proj_bias)[row]
+            parts = parts.unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
+            x = layer.norm1(
+                x + own.out_proj(attend(parts[0], parts[1:], real[:, None, None])[real])
+            )
+            x = layer.norm2(x + layer.linear2(gelu(layer.linear1(x))))
+        words: Tensor = x[row.gather(1, questions.first_piece)]
+        return words

@@ -1,6 +1,6 @@
 """Running Think and Answer on questions that Read has parsed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -25,8 +25,13 @@ _NEEDS_NO_NODE = (Operation.SCENE, Operation.AND, Operation.OR)
 
 @torch.inference_mode()
 def infer(
-    model: Lrta, readings: Sequence[Reading], layouts: Sequence[Layout], library: str
+    model: Lrta,
+    readings: Sequence[Reading],
+    layouts: Sequence[Layout],
+    library: str,
+    worded: Callable[[int, str], bool],
 ) -> list[Inference]:
+    """`worded(row, answer)` says whether its sentence may be shown. The others get a plain one."""
     walk = walk_of(graph_batch(layouts, library, model.device))
     instructions = instructions_of(readings)
     traversal = model.think(walk, instructions)
@@ -52,20 +57,32 @@ def infer(
         tops = [step.attended[0].node.name if step.attended else "" for step in steps]
         phrases.append([answer, *named, *tops])
 
+    sentences: dict[int, str] = {}
+    if rows := [row for row, (answer, _, _) in enumerate(answers) if worded(row, answer)]:
+        own = [readings[row] for row in rows], [phrases[row] for row in rows]
+        written = _sentences(model, *own, states[rows], instructions.lengths[rows])
+        sentences = dict(zip(rows, written, strict=True))
+    return [
+        Inference(_execution(readings[row], answer, sentences.get(row, ""), steps), probability)
+        for row, (answer, probability, steps) in enumerate(answers)
+    ]
+
+
+def _sentences(
+    model: Lrta,
+    readings: Sequence[Reading],
+    phrases: Sequence[list[str]],
+    states: Tensor,
+    lengths: Tensor,
+) -> list[str]:
     questions = question_batch([reading.words for reading in readings], model.device)
     words = pad_sequence([reading.word_states for reading in readings], batch_first=True)
-    memory = model.writer.memory(phrases, states, instructions.lengths, questions, words)
+    memory = model.writer.memory(phrases, states, lengths, questions, words)
     sources = [
         copy_sources(row, states.size(1), reading.words)
         for row, reading in zip(phrases, readings, strict=True)
     ]
-    sentences = model.writer.write(memory, sources)
-    return [
-        Inference(_execution(reading, answer, sentence, steps), probability)
-        for reading, (answer, probability, steps), sentence in zip(
-            readings, answers, sentences, strict=True
-        )
-    ]
+    return model.writer.write(memory, sources)
 
 
 def _by_graph(values: Tensor, batch: Tensor, walk: Walk) -> list[Scores]:

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from scenetrace.models.lexicon import lexicon
-from scenetrace.models.lrta.layers import MASKED, spelling_groups
+from scenetrace.models.lrta.layers import MASKED, Decoding, spelling_groups
 from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.read import END, OPERATIONS, Choices, Instructions
 from scenetrace.models.lrta.spans import SPAN, Words, question_batch, question_words, span_text
@@ -66,12 +66,12 @@ def parse(model: Lrta, texts: Sequence[str]) -> list[Reading]:
     groups = torch.from_numpy(np.array([spelling_groups(row, size) for row in spellings]))
     groups = groups.to(device)[:, None, None].expand(-1, 1, len(SLOTS), -1)  # [B, 1, 4, C]
 
-    chosen = Choices(groups[:, :0, 0, 0], groups[:, :0] > 0)
+    decode, told = Decoding(read.decoder, words, mask), torch.zeros_like(words[:, :1])
     probability = torch.ones(len(questions), device=device)
     running = torch.ones(len(questions), dtype=torch.bool, device=device)
     steps = []
     for m in range(MAX_STEPS):
-        hidden = read(words, mask, chosen)[:, -1:]
+        hidden = decode(told)
         logits = read.operation_logits(hidden)
         if m == 0:
             logits[..., END] = MASKED
@@ -85,16 +85,15 @@ def parse(model: Lrta, texts: Sequence[str]) -> list[Reading]:
         p, best = torch.zeros_like(slots).scatter_add(-1, groups, slots).max(-1)
         probability = probability * torch.where(running, p[:, 0].prod(-1), 1.0)
         spelt = (groups == best[..., None]) & (slots > 0.02 * p[..., None])
-        chosen = Choices(
-            torch.cat([chosen.operations, operation], 1), torch.cat([chosen.arguments, spelt], 1)
-        )
+        told = read.embed(words, Choices(operation, spelt))
         vectors = read.argument_vectors(slots, batch)
-        steps.append((running[:, None], best, hidden, operations, vectors))
+        steps.append((running[:, None], operation, best, hidden, operations, vectors))
 
-    kept, best, hidden, operations, vectors = (torch.cat(c, 1) for c in zip(*steps, strict=True))
+    columns = (torch.cat(column, 1) for column in zip(*steps, strict=True))
+    kept, chosen, best, hidden, operations, vectors = columns
     readings = []
     for row, length in enumerate(kept.sum(1).tolist()):
-        picks = zip(chosen.operations[row, :length].tolist(), best[row].tolist(), strict=False)
+        picks = zip(chosen[row, :length].tolist(), best[row].tolist(), strict=False)
         program = tuple(
             Instruction(OPERATIONS[op], *(spellings[row][i] for i in slots)) for op, slots in picks
         )

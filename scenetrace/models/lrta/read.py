@@ -66,11 +66,16 @@ class Read(nn.Module):
 
     def forward(self, words: Tensor, mask: Tensor, choices: Choices) -> Tensor:
         """Equation 3: the instruction vectors of `choices` and of the step after, [B, M + 1, D]."""
-        chosen = self._mix(shares(choices.arguments), self.vocabulary, words, mean=True)
-        steps = self.operation(choices.operations) + self.feedback(chosen.flatten(2))
+        steps = self.embed(words, choices)
         start = steps.new_zeros(len(words), 1, words.size(-1))
         hidden: Tensor = self.decoder(torch.cat([start, steps], 1), words, mask)
         return hidden
+
+    def embed(self, words: Tensor, choices: Choices) -> Tensor:
+        """What the decoder is told of the steps so far, [B, M, D]."""
+        chosen = self._mix(shares(choices.arguments), self.vocabulary, words, mean=True)
+        steps: Tensor = self.operation(choices.operations) + self.feedback(chosen.flatten(2))
+        return steps
 
     def operation_logits(self, hidden: Tensor) -> Tensor:
         logits: Tensor = self.operation_head(hidden).float()
@@ -82,8 +87,15 @@ class Read(nn.Module):
         """Scores of every candidate for every slot, [B, M, 4, C]."""
         query = self.slot_head(torch.cat([hidden, self.operation(operations)], -1))
         query = query.unflatten(-1, (len(SLOTS), -1)) / words.size(-1) ** 0.5  # [B, M, 4, D]
-        keys = self.boundaries(words).unflatten(-1, (2, -1))  # [B, Q, 2, D]
-        scores = torch.einsum("bmsd,bqed->ebmsq", query, keys).float()
+        # Projecting the four queries back is less work than projecting every word.
+        weight, bias = (
+            self.boundaries.weight.unflatten(0, (2, -1)),
+            self.boundaries.bias.view(2, -1),
+        )
+        scores = torch.einsum(
+            "ebmsf,bqf->ebmsq", torch.einsum("bmsd,edf->ebmsf", query, weight), words
+        )
+        scores = (scores + torch.einsum("bmsd,ed->ebms", query, bias)[..., None]).float()
         starts, ends = scores.masked_fill(~mask[:, None, None], MASKED)
         ends = nn.functional.pad(ends, (0, SPAN - 1), value=MASKED).unfold(-1, SPAN, 1)
         spans = (starts[..., None] + ends).flatten(-2)  # [B, M, 4, Q * SPAN]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from scenetrace.models.heterograph import scatter, to_dense_batch
 from scenetrace.models.layout import GEOMETRY, IS_A
 from scenetrace.models.lexicon import MEANING, SPELLING
 from scenetrace.models.lrta.cell import ExecutionCell
@@ -13,6 +12,7 @@ from scenetrace.models.lrta.config import Sizes
 from scenetrace.models.lrta.layers import mlp
 from scenetrace.models.lrta.read import END, OPERATIONS, Instructions
 from scenetrace.models.lrta.walk import Walk
+from scenetrace.models.segments import scatter, to_dense_batch
 from scenetrace.records.program import SLOTS, Operation
 
 MENTIONS = 2
@@ -109,7 +109,7 @@ class Think(nn.Module):
 
 def history_vector(walk: Walk, s: Tensor, o: Tensor) -> Tensor:
     r"""Equation 7: h_m = Σ_i s_i o_i, divided by Σ_i s_i where that exceeds 1. [B, D]."""
-    total = scatter(torch.cat([s[:, None] * o, s[:, None]], -1), walk.batch, 0, walk.graphs.size)
+    total = scatter(torch.cat([s[:, None] * o, s[:, None]], -1), walk.batch, walk.graphs.size)
     h: Tensor = total[:, :-1] / total[:, -1:].clamp(min=1)
     return h
 
@@ -117,13 +117,11 @@ def history_vector(walk: Walk, s: Tensor, o: Tensor) -> Tensor:
 def match_labels(walk: Walk, arguments: Tensor) -> tuple[Tensor, Tensor]:
     """How well each concept, and the best of its categories, fits each slot: [concepts, M, 16]."""
     graphs, is_a = walk.graphs, walk.graphs.edges[IS_A]
-    x, mask = to_dense_batch(
-        graphs.x, graphs.concept_batch, 0.0, walk.rows.size(1), batch_size=graphs.size
-    )
+    x, mask = to_dense_batch(graphs.x, graphs.concept_batch, graphs.size, walk.rows.size(1))
     parts = zip(*(t.split([MEANING, SPELLING], -1) for t in (x, arguments)), strict=True)
     meaning, spelling = (torch.einsum("bcd,bmsd->bcms", c, a)[mask].relu() for c, a in parts)
     by_edge = spelling.index_select(0, is_a.target)
-    category = scatter(by_edge, is_a.source, 0, len(spelling), "max")
+    category = scatter(by_edge, is_a.source, len(spelling), "max")
     features = torch.cat([meaning**2, spelling**8, category**2, category**8], -1)
     return _GAIN * features, by_edge.amax(-1)
 
@@ -134,7 +132,7 @@ def node_state(walk: Walk, last: Tensor, before: Tensor, branch: Tensor) -> Tens
     with torch.no_grad():
         held = (torch.maximum(last, branch) * has_box)[:, None]
         both = torch.cat([shape, 1 - shape], -1)
-        beside_extremes = both - scatter(both * held, walk.batch, 0, size, "max")[walk.batch]
+        beside_extremes = both - scatter(both * held, walk.batch, size, "max")[walk.batch]
         centre = history_vector(walk, last * has_box, shape)[walk.batch]
         gap = (shape - centre)[:, :2].abs() - (shape + centre)[:, 2:4] / 2
         boxes = torch.cat([shape - centre, beside_extremes, gap], -1)
@@ -147,11 +145,11 @@ def summary(walk: Walk, s: Tensor, gates: Tensor, match: Tensor) -> Tensor:
     size, fits = walk.graphs.size, match[:, -len(SLOTS) :]
     by_node = s[:, None] * torch.cat([fits[walk.label], torch.full_like(s, _GAIN)[:, None]], -1)
     by_edge = gates.sigmoid()[:, None] * fits[walk.edge_label]
-    total = scatter(s, walk.batch, 0, size)[:, None]
+    total = scatter(s, walk.batch, size)[:, None]
     return torch.cat(
         [
-            scatter(by_node, walk.batch, 0, size, "max"),
-            scatter(by_edge, walk.batch[walk.source], 0, size, "max"),
+            scatter(by_node, walk.batch, size, "max"),
+            scatter(by_edge, walk.batch[walk.source], size, "max"),
             2 * total.clamp(max=3),
             total.log1p(),
         ],

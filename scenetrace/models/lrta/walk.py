@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from scenetrace.models.heterograph import to_dense_batch
 from scenetrace.models.layout import DENOTES, HAS_ATTRIBUTE, HAS_FACT, RELATES, Edge, Layout
+from scenetrace.models.segments import to_dense_batch
 from scenetrace.models.tensors import GraphBatch
 
 # Edge type and whether it is crossed backwards. A walk's edges come in this order.
@@ -63,7 +63,7 @@ def walk_of(graphs: GraphBatch) -> Walk:
     batch = torch.cat([graphs.object_batch, graphs.concept_batch])
     by_graph, order = batch.sort(stable=True)
     longest = int(torch.bincount(batch, minlength=1).max().clamp(min=1))
-    rows, _ = to_dense_batch(order, by_graph, len(batch), longest, graphs.size)
+    rows, _ = to_dense_batch(order, by_graph, graphs.size, longest, len(batch))
     return Walk(
         graphs=graphs,
         batch=batch,

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from scenetrace.models.lexicon import MEANING, WIDTH, lexicon
 from scenetrace.models.lrta.config import Sizes
-from scenetrace.models.lrta.layers import MASKED, Decoder, shares, spelling_groups
+from scenetrace.models.lrta.layers import MASKED, Decoder, Decoding, shares, spelling_groups
 from scenetrace.models.lrta.spans import QuestionBatch, Words, join
 from scenetrace.models.lrta.think import MENTIONS
 from scenetrace.records.program import MAX_STEPS
@@ -72,10 +72,18 @@ class SentenceWriter(nn.Module):
 
     def forward(self, memory: Memory, written: Tensor) -> Tensor:
         """Logits [B, T + 1, C] from the candidates `written` [B, T, C] that spell each token."""
+        x = nn.functional.pad(self._embed(memory, written), (0, 0, 1, 0))
+        decoded = self.decoder(x, memory.states, memory.mask)
+        return self._logits(memory, self.key(memory.states), decoded)
+
+    def _embed(self, memory: Memory, written: Tensor) -> Tensor:
         named, copied = shares(written).split([len(self.words), memory.states.size(1)], -1)
-        x = nn.functional.pad(named @ self.vocabulary + copied @ memory.states, (0, 0, 1, 0))
-        query = self.decoder(x, memory.states, memory.mask) * (2 / x.size(-1) ** 0.5)
-        copies = (query @ self.key(memory.states).mT).masked_fill(~memory.copyable[:, None], MASKED)
+        x: Tensor = named @ self.vocabulary + copied @ memory.states
+        return x
+
+    def _logits(self, memory: Memory, keys: Tensor, decoded: Tensor) -> Tensor:
+        query = decoded * (2 / decoded.size(-1) ** 0.5)
+        copies = (query @ keys.mT).masked_fill(~memory.copyable[:, None], MASKED)
         return torch.cat([query @ self.vocabulary.T, copies], -1).float()
 
     def write(self, memory: Memory, sources: Sequence[Sequence[str]]) -> list[str]:
@@ -83,13 +91,13 @@ class SentenceWriter(nn.Module):
         device, size = memory.states.device, len(self.words) + memory.states.size(1)
         texts = [[*self.words, *row] for row in sources]
         groups = torch.tensor([spelling_groups(row, size) for row in texts], device=device)
-        written = torch.zeros(len(texts), 0, size, dtype=torch.bool, device=device)
+        decode, keys = Decoding(self.decoder, memory.states, memory.mask), self.key(memory.states)
         real = nn.functional.pad(memory.copyable, (len(self.words), 0), value=True)
-        chosen = groups[:, :0]
+        chosen, told = groups[:, :0], torch.zeros_like(memory.states[:, :1])
         while chosen.size(1) < MAX_TOKENS and not (chosen == 0).any(1).all():
-            p = self(memory, written)[:, -1].softmax(-1)
+            p = self._logits(memory, keys, decode(told))[:, 0].softmax(-1)
             best = torch.zeros_like(p).scatter_add(1, groups, p).argmax(-1, keepdim=True)
-            written = torch.cat([written, ((groups == best) & real)[:, None]], 1)
+            told = self._embed(memory, ((groups == best) & real)[:, None])
             chosen = torch.cat([chosen, best], 1)
         rows = [[*row, 0][: [*row, 0].index(0)] for row in chosen.tolist()]
         return [join([text[i] for i in row]) for text, row in zip(texts, rows, strict=True)]

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from scenetrace.models.heterograph import scatter
 from scenetrace.models.layout import DENOTES, HAS_ATTRIBUTE, RELATES
 from scenetrace.models.lexicon import lexicon
 from scenetrace.models.lrta.look import LrtaLook, Objects
 from scenetrace.models.lrta.model import Lrta
 from scenetrace.models.lrta.walk import walk_of
+from scenetrace.models.segments import scatter
 from scenetrace.models.tensors import Edges, GraphBatch
 from scenetrace.training.lrta.batches import Batch
 from scenetrace.training.lrta.objective import Objective
@@ -66,7 +66,7 @@ class PixelObjective(nn.Module):
         named = graphs.edges[DENOTES]
         expected = found.names[rows, :-1].softmax(-1) @ self.name_vectors
         errors = expected[named.source % count] - graphs.x[named.target]
-        x = graphs.x + share * scatter(errors, named.target, 0, len(graphs.x), "mean")
+        x = graphs.x + share * scatter(errors, named.target, len(graphs.x), "mean")
         boxes = found.boxes[rows].repeat(graphs.size, 1)
         shape = torch.lerp(graphs.geometry[:, :4], boxes, share)
 
