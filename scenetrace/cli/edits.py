@@ -1,20 +1,46 @@
-"""An edit and the answers that it changes, laid out for reading."""
+"""What the commands that edit share: their options, and an edit laid out for reading."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, TypeAlias
 
-from scenetrace.cli.output import say, say_json
+import typer
+
+import scenetrace
+from scenetrace.cli.options import By, DryRun, Why
+from scenetrace.cli.output import Json, report
+from scenetrace.cli.sharing import Command, joined
 from scenetrace.ingest.summary import Diff, counted
 from scenetrace.records.edit import AnswerChange, Change, Edit
+
+# The client is imported only when a command runs.
+Database: TypeAlias = "scenetrace.Client"
 
 SHOWN = 20
 _SIGNS = {"added": "+", "removed": "-", "reweighted": "~"}
 
 
-def show_edit(edit: Edit, as_json: bool) -> None:
-    if as_json:
-        say_json(edit.to_dict())
-    else:
-        say(*_lines(edit) if edit else [f"Nothing to change: {edit.kind} {edit.summary}"])
+def _options(
+    by: By = None,
+    why: Why = None,
+    dry_run: DryRun = False,
+    answers: Annotated[
+        bool, typer.Option("--answers", help="A dry run that shows the answers that would change.")
+    ] = False,
+    as_json: Json = False,
+) -> None: ...
+
+
+def editing(command: Callable[..., Edit]) -> Command:
+    """Gives a command the options above. It is called with the database and an edit's options."""
+
+    def run(as_json: bool, **arguments: Any) -> None:
+        options = {key: arguments.pop(key) for key in ("by", "why", "dry_run", "answers")}
+        with scenetrace.open() as db:
+            edit = command(db, options, **arguments)
+        lines = _lines(edit) if edit else [f"Nothing to change: {edit.kind} {edit.summary}"]
+        report(as_json, edit.to_dict(), *lines)
+
+    return joined(run, command, 2, _options)
 
 
 def _lines(edit: Edit) -> Iterator[str]:

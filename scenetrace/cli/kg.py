@@ -2,146 +2,99 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import scenetrace
 from scenetrace.cli import kg_views
-from scenetrace.cli.edits import diff_lines, show_edit
-from scenetrace.cli.ingest import require_files
-from scenetrace.cli.options import Answers, By, DryRun, Head, RelationName, Tail, Why
+from scenetrace.cli.edits import Database, diff_lines, editing
+from scenetrace.cli.options import By, DryRun, Head, RelationName, Tail, Why
 from scenetrace.cli.output import Json, say, say_json
+from scenetrace.records.edit import Edit
 
 app = typer.Typer(help="Edit and inspect the knowledge graph.", no_args_is_help=True)
 
 
 @app.command()
+@editing
 def add(
+    db: Database,
+    options: Any,
     head: Head,
     relation: RelationName,
     tail: Tail,
     weight: Annotated[float | None, typer.Option(help="Default: its present one, or 1.")] = None,
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+) -> Edit:
     """Add a trusted fact."""
-    with scenetrace.open() as db:
-        edit = db.kg.add(
-            head, relation, tail, weight, by=by, why=why, dry_run=dry_run, answers=answers
-        )
-    show_edit(edit, as_json)
+    return db.kg.add(head, relation, tail, weight, **options)
 
 
 @app.command()
+@editing
 def reweight(
+    db: Database,
+    options: Any,
     head: Head,
     relation: RelationName,
     tail: Tail,
     weight: Annotated[float, typer.Argument(help="0 or more.")],
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+) -> Edit:
     """Give a fact a weight that no later load changes."""
-    with scenetrace.open() as db:
-        edit = db.kg.reweight(
-            head, relation, tail, weight, by=by, why=why, dry_run=dry_run, answers=answers
-        )
-    show_edit(edit, as_json)
+    return db.kg.reweight(head, relation, tail, weight, **options)
 
 
 @app.command()
-def retract(
-    head: Head,
-    relation: RelationName,
-    tail: Tail,
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+@editing
+def retract(db: Database, options: Any, head: Head, relation: RelationName, tail: Tail) -> Edit:
     """Withdraw a fact. Loading it again does not bring it back."""
-    with scenetrace.open() as db:
-        edit = db.kg.retract(head, relation, tail, by=by, why=why, dry_run=dry_run, answers=answers)
-    show_edit(edit, as_json)
+    return db.kg.retract(head, relation, tail, **options)
 
 
 @app.command()
-def restore(
-    head: Head,
-    relation: RelationName,
-    tail: Tail,
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+@editing
+def restore(db: Database, options: Any, head: Head, relation: RelationName, tail: Tail) -> Edit:
     """Bring back a retracted fact."""
-    with scenetrace.open() as db:
-        edit = db.kg.restore(head, relation, tail, by=by, why=why, dry_run=dry_run, answers=answers)
-    show_edit(edit, as_json)
+    return db.kg.restore(head, relation, tail, **options)
 
 
 @app.command()
+@editing
 def apply(
+    db: Database,
+    options: Any,
     sheet: Annotated[
         Path, typer.Argument(help="CSV or xlsx: action, head, relation, tail, weight, why.")
     ],
     encoding: Annotated[str, typer.Option(help="A CSV file's text encoding.")] = "utf-8",
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+) -> Edit:
     """Make all the edits of a sheet as one, or none of them."""
-    require_files([sheet])
-    with scenetrace.open() as db:
-        edit = db.kg.apply(
-            sheet, encoding=encoding, by=by, why=why, dry_run=dry_run, answers=answers
-        )
-    show_edit(edit, as_json)
+    return db.kg.apply(sheet, encoding=encoding, **options)
 
 
 @app.command()
+@editing
 def merge(
+    db: Database,
+    options: Any,
     old: Annotated[str, typer.Argument(help="The duplicate, whose name becomes an alias.")],
     into: Annotated[str, typer.Argument(help="The concept that gets its facts.")],
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+) -> Edit:
     """Merge one concept into another."""
-    with scenetrace.open() as db:
-        edit = db.kg.merge(old, into, by=by, why=why, dry_run=dry_run, answers=answers)
-    show_edit(edit, as_json)
+    return db.kg.merge(old, into, **options)
 
 
 @app.command()
+@editing
 def undo(
+    db: Database,
+    options: Any,
     number: Annotated[
         int | None, typer.Argument(metavar="EDIT", help="Default: the latest that stands.")
     ] = None,
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+) -> Edit:
     """Take back an edit or a scene's correction."""
-    with scenetrace.open() as db:
-        edit = db.kg.undo(number, by=by, why=why, dry_run=dry_run, answers=answers)
-    show_edit(edit, as_json)
+    return db.kg.undo(number, **options)
 
 
 @app.command()

@@ -9,9 +9,6 @@ By = Annotated[
 ]
 Why = Annotated[str | None, typer.Option(help="The reason, kept in the history.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen. Change nothing.")]
-Answers = Annotated[
-    bool, typer.Option("--answers", help="A dry run that shows the answers that would change.")
-]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="Show at most so many.")]
 Ray = Annotated[

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import typer
 
 import scenetrace
-from scenetrace.cli.edits import show_edit
-from scenetrace.cli.options import Answers, By, DryRun, Limit, Overwrite, Why
+from scenetrace.cli.edits import Database, editing
+from scenetrace.cli.options import By, DryRun, Limit, Overwrite, Why
 from scenetrace.cli.output import Json, report, rows_or, say_export
 from scenetrace.errors import InputError
 from scenetrace.ingest.summary import counted
+from scenetrace.records.edit import Edit
 from scenetrace.records.scene import Correction
 
 app = typer.Typer(help="Inspect, correct, delete and export scenes.", no_args_is_help=True)
@@ -58,19 +59,17 @@ def show(
 
 
 @app.command()
+@editing
 def correct(
+    db: Database,
+    options: Any,
     scene_id: SceneId,
     rename: Annotated[list[str] | None, typer.Option(metavar="OBJECT=NAME")] = None,
     add_attribute: Attributes = None,
     remove_attribute: Attributes = None,
     add_relation: Relations = None,
     remove_relation: Relations = None,
-    by: By = None,
-    why: Why = None,
-    dry_run: DryRun = False,
-    answers: Answers = False,
-    as_json: Json = False,
-) -> None:
+) -> Edit:
     """Correct a scene, as a new version. OBJECT is an id, or a name that only one object has."""
     # Renaming comes last, so that all options name objects as `scene show` does.
     given = {
@@ -83,11 +82,7 @@ def correct(
     corrections = [_parsed(action, text) for action, texts in given.items() for text in texts or ()]
     if not corrections:
         raise InputError("Give a correction, such as --rename 3=mug. See --help.")
-    with scenetrace.open() as db:
-        edit = db.scenes.correct(
-            scene_id, corrections, by=by, why=why, dry_run=dry_run, answers=answers
-        )
-    show_edit(edit, as_json)
+    return db.scenes.correct(scene_id, corrections, **options)
 
 
 def _parsed(action: Any, text: str) -> Correction:

@@ -4,11 +4,11 @@ import inspect
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
+from scenetrace.cli.sharing import joined
 from scenetrace.errors import InputError
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -38,18 +38,13 @@ def _filters(
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command the options above, and passes those that were used as its `filters`."""
     shared = inspect.signature(_filters).parameters
-    own = inspect.signature(command).parameters
 
-    @wraps(command)
     def run(**arguments: Any) -> None:
         given = {key: value for key in shared if (value := arguments.pop(key)) is not None}
         given |= {key: _moment(given[key]) for key in given.keys() & {"since", "until"}}
         command(given, **arguments)
 
-    parameters = [*list(own.values())[1:], *shared.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    return joined(run, command, 1, _filters)
 
 
 def _moment(text: str) -> datetime:

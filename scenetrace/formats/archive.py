@@ -23,7 +23,7 @@ ATTRIBUTION = (
 
 Kind = Literal["facts", "scenes", "traces"]
 
-_HEADER = re.compile(rb'\{\s*"scenetrace"\s*:\s*"(facts|scenes|traces)"')
+_HEADER = re.compile(rb'\{[^{\n]*"scenetrace"\s*:\s*"(facts|scenes|traces)"')
 
 
 class Header(BaseModel):

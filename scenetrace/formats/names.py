@@ -59,7 +59,7 @@ def term(text: str, what: str) -> tuple[str, str]:
 @lru_cache(maxsize=4096)
 def relation_type(text: str) -> str:
     """The relationship type for a relation: "used for", UsedFor and /r/UsedFor give USED_FOR."""
-    bare = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
+    bare = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).strip()
     if bare.lower().startswith("/r/"):
         bare = bare[3:].replace("/", " ")
     # A type such as PART2X must read as itself.

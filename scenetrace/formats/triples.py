@@ -33,7 +33,7 @@ _HEADINGS = {
     "weight": ("weight", "score", "confidence", "w"),
 }  # fmt: skip
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")
 _NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _EXPECTED = "head, relation, tail and an optional weight, separated by tabs, commas or semicolons"
 
@@ -239,10 +239,12 @@ def _fact(cells: Sequence[str], cell: Mapping[str, str], layout: _Layout) -> Fac
 def _weight(cell: str, delimiter: str) -> float:
     if not cell:
         return 1.0
-    if delimiter != ";" and _THOUSANDS.fullmatch(cell):
+    # A spreadsheet that separates cells by semicolons groups thousands by points.
+    mark, decimal = (".", ",") if delimiter == ";" else (",", ".")
+    if mark in cell and _THOUSANDS.fullmatch(cell):
         raise InputError(
             f"the weight {shown(cell)} is ambiguous: "
-            f"write {cell.replace(',', '.')} or {cell.replace(',', '')}"
+            f"write {cell.replace(mark, decimal)} or {cell.replace(mark, '')}"
         )
     text = cell.replace(",", ".")
     if not _NUMBER.fullmatch(text) or not math.isfinite(weight := float(text)):

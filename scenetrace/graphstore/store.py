@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from neo4j import ManagedTransaction
+from neo4j.exceptions import ConstraintError
 
 from scenetrace.errors import DatabaseError
 from scenetrace.graphstore import candidates as candidate_queries
@@ -172,7 +173,13 @@ class Store:
         """
         if not traces:
             return []
-        fresh, checked = self.write(trace_queries.write, traces)
+        try:
+            fresh, checked = self.write(trace_queries.write, traces)
+        except DatabaseError as error:
+            if not isinstance(error.__cause__, ConstraintError):
+                raise
+            # Another process took a key at the same moment. This time that is seen beforehand.
+            fresh, checked = self.write(trace_queries.write, traces)
         # An edit that swept while these were uncommitted could not see them.
         stale = self.write(trace_queries.mark_overtaken, fresh, checked)
         written = {t.id: replace(t, stale=True) if t.id in stale else t for t in fresh}

@@ -55,7 +55,9 @@ def ingest_knowledge(
         )
         # A small file is read to its end before anything is written, so a typo loads nothing.
         ahead = list(islice(facts, OWN_TABLE_LIMIT + 1))
-        if trust is None:
+        if trust is None and replacing:
+            trust, summary.trust_reason = store.sources().get(summary.source, False), "as before"
+        elif trust is None:
             trust, summary.trust_reason = _default_trust(store, summary.source, len(ahead), report)
         else:
             summary.trust_reason = "as asked"

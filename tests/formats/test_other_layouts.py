@@ -139,3 +139,11 @@ def test_keys_in_any_case_and_attributes_in_one_text(tmp_path):
     )
     with pytest.raises(InputError, match="key twice"):
         read(read_scenes, {"S": {"objects": {"1": {"name": "a", "Name": "b"}}}})
+
+
+def test_a_point_between_semicolons_may_group_thousands(tmp_path):
+    (tmp_path / "facts.csv").write_text("a;\uff29\uff53\uff21;b;1,200\na;IsA;c;1.200\n")
+    facts = read_facts(tmp_path / "facts.csv")
+    assert next(facts) == Fact("a", "IS_A", "b", 1.2)
+    with pytest.raises(InputError, match="line 2: .* write 1,200 or 1200"):
+        next(facts)

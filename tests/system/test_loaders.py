@@ -1,7 +1,10 @@
 """Loaders that are killed, that lose their database, or that run at once."""
 
 import json
+import os
 import random
+import threading
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -48,13 +51,36 @@ def job(request, tmp_path, db, graph, wipe, execute):
     return ("ingest", kind, path), lambda: execute(STORED[kind])[0][0] / SIZES[kind], clean
 
 
+@contextmanager
+def end_withheld(path):
+    """Makes the file a pipe that keeps back its last tenth, so that no load of it can finish."""
+    data, release = path.read_bytes(), threading.Event()
+
+    def feed():
+        with suppress(BrokenPipeError), path.open("wb") as pipe:
+            pipe.write(data[: len(data) * 9 // 10])
+            release.wait()
+            pipe.write(data[len(data) * 9 // 10 :])
+
+    path.unlink()
+    os.mkfifo(path)
+    threading.Thread(target=feed, daemon=True).start()
+    try:
+        yield
+    finally:
+        release.set()
+        path.unlink()
+        path.write_bytes(data)
+
+
 @pytest.mark.parametrize("victim", ["loader", "neo4j"])
 def test_a_rerun_after_kill_9_gives_the_clean_graph(job, start, until, graph, execute, victim):
     command, done, clean = job
-    loader, server = start(*command), psutil.Process(LocalServer().status().pid)
-    until(done)
-    committed = done()
-    (loader if victim == "loader" else server).kill()
+    with end_withheld(command[-1]):
+        loader, server = start(*command), psutil.Process(LocalServer().status().pid)
+        until(done)
+        committed = done()
+        (loader if victim == "loader" else server).kill()
     _, err = loader.communicate()
     if victim == "neo4j":
         assert (loader.returncode, err.count("\n"), "Cannot reach Neo4j" in err) == (1, 1, True), (

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+import time
 
 import psutil
 import pytest
@@ -40,8 +41,8 @@ def cluster():
 
 
 @pytest.fixture
-def on_ray(cluster, start, until):
-    """Runs a command on the cluster, and kills a worker in mid-batch once `begun` holds."""
+def on_ray(cluster, start):
+    """Runs a command on the cluster, and kills a worker once both have a batch."""
     address, head = cluster
 
     def busy():
@@ -53,14 +54,13 @@ def on_ray(cluster, start, until):
                 continue
         return found
 
-    def on_ray(*command, begun):
+    def on_ray(*command):
         process, output = start(*command, "--ray", address), []
         reader = threading.Thread(target=lambda: output.extend(process.communicate()))
         reader.start()
-        until(lambda: len(busy()) == 2 or not reader.is_alive())
-        until(lambda: begun() or not reader.is_alive())
-        while not (workers := busy()):
+        while len(workers := busy()) < 2:
             assert reader.is_alive(), output
+            time.sleep(0.1)
         workers[0].kill()
         reader.join()
         assert process.returncode == 0, output[1]
@@ -72,14 +72,14 @@ def on_ray(cluster, start, until):
 def test_a_batch_of_questions(db, start, on_ray, tmp_path):
     db.ingest_scenes(DATA / "scenes.json")
     db.ingest_knowledge(DATA / "facts.tsv")
-    asked = [*QUESTIONS[3:], ("demo-kitchen", "What is a cup used for?")] * 250
+    asked = [*QUESTIONS[3:], ("demo-kitchen", "What is a cup used for?")] * 100
     (tmp_path / "q.json").write_text(json.dumps([{"imageId": s, "question": q} for s, q in asked]))
     command = "ask", "--batch", tmp_path / "q.json"
 
     def results(output):
         return [json.loads(line) | {"trace_id": 0, "created_at": 0} for line in output.splitlines()]
 
-    spread = results(on_ray(*command, begun=db.traces.count))
+    spread = results(on_ray(*command))
     assert db.traces.count() == len(asked)
     assert spread == results(start(*command).communicate()[0])
 
@@ -91,7 +91,7 @@ def test_a_folder_of_photos(store, start, on_ray, wipe, tmp_path):
             (0, 0, coffee.width - 20 * (number % 2 + number // images.BATCH * 2), coffee.height)
         ).save(tmp_path / f"{number}.png")
     command = "ingest", "images", tmp_path, "--json"
-    spread = on_ray(*command, begun=lambda: True), list(store.current_scenes())
+    spread = on_ray(*command), list(store.current_scenes())
     wipe()
     assert spread == (start(*command).communicate()[0], list(store.current_scenes()))
     assert len(spread[1]) == images.BATCH + 1

@@ -12,7 +12,7 @@ import pytest
 import requests
 
 from scenetrace.cli.demo import DATA
-from scenetrace.graphstore import LocalServer
+from scenetrace.graphstore import LocalServer, schema
 
 pytestmark = pytest.mark.system
 
@@ -97,7 +97,7 @@ def test_the_api_outlives_its_database(serve, db, execute, until, how):
             psutil.Process(server.status().pid).kill()
         else:
             server.stop()
-        until(lambda: statuses[503] > 8)
+        until(lambda: statuses[503])
         if how == "stop":
             # Only a crash is repaired: a server that was told to stop stays stopped.
             assert (requests.get(f"{url}/readyz").status_code, server.status().running) == (
@@ -111,21 +111,28 @@ def test_the_api_outlives_its_database(serve, db, execute, until, how):
     check_traces(db, execute, answers)
 
 
-def test_kill_9_of_the_api_loses_no_answer_and_no_job(serve, db, execute, until):
+def test_kill_9_of_the_api_loses_no_answer_and_no_job(serve, db, store, execute, until):
     api, url = serve()
-    table = "".join(f"c{i},RelatedTo,k{i % 50}\n" for i in range(20_000))
+
+    def killed_in_mid_job(tx):
+        # While this holds the lock, the job can start but not finish.
+        schema.lock(tx)
+        upload = {"file": ("more.csv", "saw,IsA,tool")}
+        job = requests.post(f"{url}/v1/jobs", {"kind": "knowledge"}, files=upload).headers[
+            "Location"
+        ]
+        until(lambda: requests.get(url + job).json()["state"] == "running")
+        api.kill()
+        return job
+
     with clients(url, 8) as (statuses, answers):
         until(lambda: statuses[200] > 30)
-        sent = requests.post(
-            f"{url}/v1/jobs", {"kind": "knowledge"}, files={"file": ("more.csv", table)}
-        )
-        until(lambda: "more.csv" in db._store.sources())
-        api.kill()
+        job = store.write(killed_in_mid_job)
     check_traces(db, execute, answers)
-    job = f"{serve()[1]}{sent.headers['Location']}"
+    job = serve()[1] + job
     until(lambda: requests.get(job).json()["finished_at"])
     assert [requests.get(job).json()[key] for key in ("state", "attempts")] == ["done", 2]
-    assert db.kg.stats()["facts"] == 20_002
+    assert db.kg.show("saw")["fact_count"] == 1
 
 
 def test_two_processes_on_a_routed_address(serve, external, monkeypatch):

@@ -6,7 +6,7 @@ import { answerChange, byId, counted, html, on, show, staleBadge, traceLink } fr
 let current = null;
 
 export async function openFact(hop) {
-  current = { head: hop.head_id, relation: hop.relation, tail: hop.tail_id };
+  current = { head: hop.head, relation: hop.relation, tail: hop.tail };
   await refresh();
   byId("why").value = "";
   show(byId("outcome"));

@@ -49,7 +49,7 @@ export function drawGraphs(trace, scene, step) {
   show(byId("graphs"),
     Object.entries(LANES).map(([lane, title]) => {
       const nodes = [...pills].filter(([id]) => laneOf(id) === lane).map(([, pill]) => pill);
-      return [html("h2", {}, title, nodes.length === 0 && ": empty"), nodes.length > 0 && html("div", { class: "lane", "data-lane": lane }, nodes)];
+      return [html("h2", {}, title, nodes.length === 0 && ": not used"), nodes.length > 0 && html("div", { class: "lane", "data-lane": lane }, nodes)];
     }),
     svg("svg", { "aria-hidden": "true" }, arrow, edges.map((edge) => edge.line)),
     edges.map((edge) => edge.tag));
