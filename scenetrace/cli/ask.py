@@ -10,7 +10,7 @@ import scenetrace
 from scenetrace.cli.answers import answer_lines
 from scenetrace.cli.ingest import Device, PhotoId, Replace, Weights, require_files
 from scenetrace.cli.options import Ray
-from scenetrace.cli.output import Json, note, say, say_json
+from scenetrace.cli.output import Json, note, say, say_json, stdout_reserved
 from scenetrace.errors import InputError
 from scenetrace.records.trace import Trace
 
@@ -108,14 +108,14 @@ def _is_photo(text: str, db: "scenetrace.Client") -> bool:
 def _ask_batch(path: Path, options: dict[str, Any]) -> None:
     require_files([path])
     answered = failed = 0
-    with scenetrace.open() as db:
+    with scenetrace.open() as db, stdout_reserved() as out:
         for result in db.ask_batch(path, **options):
             if isinstance(result, Trace):
                 answered += 1
-                say_json(result.to_dict())
+                say_json(result.to_dict(), out)
             else:
                 failed += 1
-                say_json({"question_id": result.question_id, "error": result.error})
+                say_json({"question_id": result.question_id, "error": result.error}, out)
     count = f"Answered {answered:,} of {answered + failed:,} questions."
     if failed:
         raise InputError(f'{count} The lines of the others give the cause under "error".')

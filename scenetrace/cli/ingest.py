@@ -10,7 +10,7 @@ import typer
 import scenetrace
 from scenetrace.cli.edits import diff_lines
 from scenetrace.cli.options import By, DryRun, Ray, Why
-from scenetrace.cli.output import Json, escaped, note, say, say_json
+from scenetrace.cli.output import Json, escaped, note, say, say_json, stdout_reserved
 from scenetrace.errors import InputError
 from scenetrace.ingest.summary import KnowledgeSummary, SceneSummary, TraceSummary, counted
 
@@ -157,7 +157,7 @@ def images(
 
     require_files(path for path in paths if not path.is_dir())
     names = read_labels(labels, encoding) if labels else None
-    with scenetrace.open() as db:
+    with scenetrace.open() as db, stdout_reserved():
         summary = db.ingest_images(
             paths,
             scene_id=photo_id,

@@ -4,7 +4,8 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Annotated, Any
+from contextlib import contextmanager, redirect_stdout
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -33,9 +34,17 @@ def note(*lines: str) -> None:
     print("\n".join(map(escaped, lines)), file=sys.stderr, flush=True)
 
 
-def say_json(value: object) -> None:
+def say_json(value: object, file: TextIO | None = None) -> None:
     """Print one line of JSON."""
-    print(json.dumps(value, default=str), flush=True)
+    print(json.dumps(value, default=str), file=file, flush=True)
+
+
+@contextmanager
+def stdout_reserved() -> Iterator[TextIO]:
+    """Gives stdout, and sends all other printing to stderr. Ray reports a lost worker on stdout."""
+    results = sys.stdout
+    with redirect_stdout(sys.stderr):
+        yield results
 
 
 def report(as_json: bool, value: object, *lines: str) -> None:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 
@@ -134,3 +136,17 @@ def test_bad_questions_fail_alone(db):
     with pytest.raises(InputError, match="Unknown reasoner"):
         db.ask(KITCHEN, "Is it red?", reasoner="oracle")
     assert db.cypher("MATCH (t:Trace) RETURN count(t) AS n") == [{"n": 1}]
+
+
+def test_any_scene_that_loads_can_be_asked_about(db, tmp_path):
+    outside = {"name": "mug", "x": -50, "y": 900, "w": 0, "h": 5}
+    scenes = {1: {"objects": {}}, 2: {"objects": {7: {"name": "mug"}}}}
+    scenes[3] = {"width": 10, "height": 10, "objects": {7: outside}}
+    (tmp_path / "odd.json").write_text(json.dumps(scenes))
+    db.ingest_scenes(tmp_path / "odd.json")
+    assert [db.ask(number, "Is there a mug?").answer for number in scenes] == ["no", "yes", "yes"]
+    assert db.ask(1, "What color is the mug?").answer == "unknown"
+    for number in scenes:
+        for reasoner in ("lrta", "hgnmn"):
+            trace = db.ask(number, "Is the mug on the left?", reasoner=reasoner)
+            assert db.traces.get(trace.id) == trace

@@ -4,7 +4,9 @@ import pytest
 import torch
 
 from scenetrace.models.lrta.cell import ExecutionCell
+from scenetrace.models.lrta.layers import Decoder, Decoding
 from scenetrace.models.lrta.parser import instructions_of, parse
+from scenetrace.models.lrta.spans import question_batch
 from scenetrace.models.lrta.think import history_vector
 from scenetrace.models.lrta.walk import DIRECTIONS, walk_edges, walk_of
 from scenetrace.models.tensors import graph_batch
@@ -70,3 +72,24 @@ def test_batched_think_equals_the_dense_equations(shipped, layouts, device):
             (together.mentions[graph.batch == row], alone.mentions),
         ):
             torch.testing.assert_close(got.cpu(), expected, atol=2e-3, rtol=2e-3)
+
+
+@torch.inference_mode()
+def test_decoding_step_by_step_equals_the_whole_decoder():
+    torch.manual_seed(0)
+    decoder, x, memory = Decoder(64, 2, 4).eval(), torch.randn(2, 3, 64), torch.randn(2, 5, 64)
+    mask = torch.arange(5) < torch.tensor([[5], [2]])
+    decode = Decoding(decoder, memory, mask)
+    steps = torch.cat([decode(part) for part in x.split(1, 1)], 1)
+    torch.testing.assert_close(steps, decoder(x, memory, mask))
+
+
+@torch.inference_mode()
+def test_the_packed_encoder_equals_torchs_layers(shipped):
+    encoder = shipped[0].model.read.encoder
+    batch = question_batch([("any", "zorblats"), ("is", "the", "mug", "red")], torch.device("cpu"))
+    x = encoder.norm(encoder.pieces[batch.pieces] + encoder.position[: batch.pieces.size(1)])
+    for layer in encoder.layers:
+        x = layer(x, src_key_padding_mask=batch.pieces == 0)
+    expected = x[torch.arange(2)[:, None], batch.first_piece]
+    torch.testing.assert_close(encoder(batch)[batch.mask], expected[batch.mask], atol=1e-4, rtol=0)
