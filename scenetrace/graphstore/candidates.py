@@ -24,7 +24,7 @@ DEGREE = "COUNT { (c)-->() } + COUNT { (c)<--() }" + "".join(
 _NAMED = f"""
 UNWIND $prefixes AS prefix
 CALL (prefix) {{
-  MATCH (c:Concept) USING INDEX c:Concept(key)
+  MATCH (c:Concept) USING INDEX SEEK c:Concept(key)
   WHERE c.key STARTS WITH prefix AND {DEGREE} > 0
   WITH c ORDER BY c.key LIMIT $limit
   RETURN collect(c.name) AS names

@@ -21,7 +21,7 @@ _CONCEPTS_PER_PAGE = 2000
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 _PAGE = f"""
-MATCH (c:Concept) USING INDEX c:Concept(uri) WHERE c.uri > $after
+MATCH (c:Concept) USING INDEX SEEK c:Concept(uri) WHERE c.uri > $after
 WITH c ORDER BY c.uri LIMIT $limit
 RETURN c.uri, [(c)-[r]->(n:Concept) WHERE $source IS NULL OR $source IN r.sources |
   [type(r), n.uri, [{STATE}]]]

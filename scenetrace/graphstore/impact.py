@@ -9,8 +9,10 @@ from scenetrace.graphstore import concepts
 from scenetrace.records.edit import Edit
 from scenetrace.records.fact import Fact
 
+# Until Neo4j has sampled new rows, it takes a scan of the index to be as cheap as a seek.
 _RELIED = """
-MATCH (h:Hop) USING INDEX h:Hop(edge_id) WHERE h.edge_id IN $ids AND (h.supporting OR $crossed)
+MATCH (h:Hop) USING INDEX SEEK h:Hop(edge_id)
+WHERE h.edge_id IN $ids AND (h.supporting OR $crossed)
 MATCH (t)-[:HAS_STEP]->()-[:TRAVERSED]->(h)
 WITH t, max(h.supporting) AS supporting
 ORDER BY supporting DESC, t.created_at DESC
@@ -34,7 +36,7 @@ RETURN latest[1], scene, question, reasoner ORDER BY crossed DESC, latest DESC L
 _CONSULTING = "MATCH (t:Trace) WHERE any(uri IN t.consulted WHERE $changed[uri])" + _QUESTIONS
 _ABOUT = "MATCH (:Scene {id: $id})<-[:ABOUT]-(t:Trace)" + _QUESTIONS
 _CROSSING = """
-MATCH (h:Hop) USING INDEX h:Hop(edge_id) WHERE h.edge_id IN $ids AND h.supporting
+MATCH (h:Hop) USING INDEX SEEK h:Hop(edge_id) WHERE h.edge_id IN $ids AND h.supporting
 MATCH (t)-[:HAS_STEP]->()-[:TRAVERSED]->(h)
 RETURN DISTINCT t.id
 """

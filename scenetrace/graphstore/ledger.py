@@ -76,7 +76,7 @@ _OUTGOING = """
 UNWIND $uris AS uri
 MATCH (c:Concept {uri: uri})
 WITH collect([uri, COUNT { (c)-->() }]) AS degrees
-RETURN degrees, EXISTS { (:Tombstone) }
+RETURN degrees, COUNT { (:Tombstone) }
 """
 _BURY = """
 UNWIND $rows AS row
@@ -161,9 +161,9 @@ class Ledger:
         They are if their head has no fact yet, as most heads of a large file have not.
         """
         heads = Counter(fact.head_uri for fact in facts)
-        degrees, any_retracted = self._tx.run(_OUTGOING, uris=list(heads)).values()[0]
+        degrees, tombstones = self._tx.run(_OUTGOING, uris=list(heads)).values()[0]
         used = {uri for uri, degree in degrees if degree}
-        ids = [fact.id for fact in facts] if any_retracted else []
+        ids = [fact.id for fact in facts] if tombstones else []
         retracted = set(self._tx.run(_TOMBSTONES, ids=ids).value()) if ids else ()
         places: dict[str, int] = {}
         ends: list[object] = []

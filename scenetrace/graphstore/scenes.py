@@ -19,13 +19,13 @@ from scenetrace.records.words import singular
 
 _CURRENT = """
 UNWIND $ids AS id
-MATCH (s:Scene {id: id}) WHERE s.current
+MATCH (s:Scene {id: id}) USING INDEX SEEK s:Scene(id) WHERE s.current
 RETURN id, [s.version, s.content_hash]
 """
 # A trace's writer locks its scene too, so no trace slips in between these two statements.
 _RETIRE = """
 UNWIND $ids AS id
-MATCH (s:Scene {id: id}) WHERE s.current
+MATCH (s:Scene {id: id}) USING INDEX SEEK s:Scene(id) WHERE s.current
 SET s.current = false
 RETURN elementId(s)
 """
@@ -58,7 +58,8 @@ _READ = (
     """
 UNWIND $ids AS id
 CALL (id) {
-  MATCH (s:Scene {id: id}) WHERE s.version = coalesce($version, s.version)
+  MATCH (s:Scene {id: id}) USING INDEX SEEK s:Scene(id)
+  WHERE s.version = coalesce($version, s.version)
   RETURN s ORDER BY s.version DESC LIMIT 1
 }
 WITH collect([

@@ -15,7 +15,7 @@ from scenetrace.records.words import singular
 
 _CREATE = """
 UNWIND $scenes AS row
-MATCH (s:Scene {id: row.id, version: row.version})
+MATCH (s:Scene {id: row.id, version: row.version}) USING INDEX SEEK s:Scene(id, version)
 WITH row, COLLECT { MATCH (s)-[:HAS_CAPTION]->(c) RETURN c ORDER BY c.index } AS captions
 UNWIND row.terms AS item
 MATCH (concept) WHERE elementId(concept) = item[0]

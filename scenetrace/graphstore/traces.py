@@ -21,7 +21,7 @@ _REVISIONS = "COLLECT { MATCH (c:Concept) WHERE c.uri IN $uris RETURN [c.uri, c.
 _PREPARE = f"""
 CALL () {{
   UNWIND $scenes AS row
-  MATCH (s:Scene {{id: row[0], version: row[1]}})
+  MATCH (s:Scene {{id: row[0], version: row[1]}}) USING INDEX SEEK s:Scene(id, version)
   SET s.lock = true REMOVE s.lock
   RETURN collect([row[0], row[1], s.current, elementId(s)]) AS scenes
 }}
