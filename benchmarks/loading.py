@@ -2,6 +2,7 @@
 
 import csv
 import os
+import statistics
 import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +14,6 @@ from py2neo.bulk import merge_nodes, merge_relationships
 import scenetrace
 from benchmarks.bench import Bench, say, timed
 from scenetrace.formats.facts import read_facts
-from scenetrace.formats.triples import write_table
 from scenetrace.graphstore import LocalServer, Settings, dump, jars, schema
 from scenetrace.ingest.batches import FACTS, batches
 from scenetrace.records.fact import Fact
@@ -61,7 +61,6 @@ def admin_seconds(home: Path, facts: Sequence[Fact]) -> float:
 
 def run(bench: Bench) -> None:
     facts, home = list(read_facts(bench.triples)), bench.empty("loading")
-    write_table(bench.folder / "warm-up.tsv", facts[::10])
     with scenetrace.open(home=home, starter=False) as db:
         server, store = LocalServer(Settings(home=home)).status(), db._store
         graph = py2neo.Graph(server.uri, auth=(server.username, server.password_file.read_text()))
@@ -71,11 +70,11 @@ def run(bench: Bench) -> None:
             dump.finish(store.connection, {"version": schema.VERSION})
             return timed(work), db.kg.stats()["facts"]
 
-        on_empty(lambda: with_py2neo(graph, facts[::10]))
-        on_empty(lambda: db.ingest_knowledge(bench.folder / "warm-up.tsv"))
-        ours, stored = on_empty(lambda: db.ingest_knowledge(bench.triples))
-        theirs, merged = on_empty(lambda: with_py2neo(graph, facts))
-    assert stored == merged
+        loaders = (lambda: db.ingest_knowledge(bench.triples), lambda: with_py2neo(graph, facts))
+        # In turns. The first round warms the JVM, and is not counted.
+        rounds = [[on_empty(load) for load in loaders] for _ in range(4)][1:]
+    (stored,) = {count for both in rounds for _, count in both}
+    ours, theirs = (statistics.median(both[side][0] for both in rounds) for side in range(2))
     say(f"{stored:,} facts: {ours:.1f} s against py2neo's {theirs:.1f} s, {theirs / ours:.2f}x")
     bench.stop_servers()
     say(f"neo4j-admin import: {admin_seconds(bench.empty('admin'), facts):.1f} s")

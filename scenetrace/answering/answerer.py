@@ -15,7 +15,7 @@ from scenetrace.errors import InputError, UnknownSceneError
 from scenetrace.formats.names import relation_type
 from scenetrace.graphstore import Store
 from scenetrace.ingest.batches import batches
-from scenetrace.models.device import choose_device
+from scenetrace.models.device import choose_device, threads_for
 from scenetrace.models.exact import needs
 from scenetrace.models.heterograph import choose_library
 from scenetrace.models.hgnmn.model import Hgnmn
@@ -97,8 +97,9 @@ class Answerer:
             own = [index for index, (_, name) in enumerate(asked) if name == reasoner]
             for start in range(0, len(own), BATCH):
                 batch = {index: asked[index][0] for index in own[start : start + BATCH]}
-                cases = self.pull(list(batch.values()), reasoner)
-                traces = iter(self.reason([c for c in cases if isinstance(c, Case)], reasoner))
+                with threads_for(len(batch)):
+                    cases = self.pull(list(batch.values()), reasoner)
+                    traces = iter(self.reason([c for c in cases if isinstance(c, Case)], reasoner))
                 for (index, question), case in zip(batch.items(), cases, strict=True):
                     results[index] = (
                         replace(next(traces), question_id=question.id or None)

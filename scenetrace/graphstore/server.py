@@ -210,6 +210,7 @@ class LocalServer:
         _write_private(self._config, _CONFIG.format(port=port, page_cache=page_cache))
         command = [
             java,
+            f"-Xms{self._settings.heap}",
             f"-Xmx{self._settings.heap}",
             *_JAVA_OPTIONS,
             *("-cp", str(jar_folder / "*")),

@@ -80,18 +80,31 @@ class Store:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def write_facts(self, facts: Sequence[Fact], source: str, *, sweep: bool = True) -> int:
+    def write_facts(
+        self,
+        facts: Sequence[Fact],
+        source: str,
+        *,
+        sweep: bool = True,
+        written: Callable[[], object] = lambda: None,
+    ) -> int:
         """Record that `source` gives `facts`, and return how many of them were new.
 
         A fact keeps the highest weight it was given, and stays retracted if it was. Trust comes
         from `set_source`, not from `Fact.trusted`; a source starts out untrusted. A load of many
-        batches does one `sweep` at its end.
+        batches does one `sweep` at its end. `written` is called before each attempt to commit.
         """
         fact_queries.check_name(source, "A source's name")
         if not facts:
             return 0
         fact_queries.check(facts)
-        new = self.write(fact_queries.write, facts, source)
+
+        def write(tx: ManagedTransaction) -> int:
+            new = fact_queries.write(tx, facts, source)
+            written()
+            return new
+
+        new = self.write(write)
         if sweep:
             self.sweep()
         return new

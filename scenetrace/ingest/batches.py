@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 from scenetrace.errors import InputError
@@ -32,10 +33,14 @@ def batches(
         yield batch
 
 
-def read_ahead(stream: Iterator[list[T]]) -> Iterator[list[T]]:
-    """Reads the next batch in a thread, while the database works on this one."""
+def read_ahead(stream: Iterator[list[T]]) -> Iterator[tuple[list[T], Callable[[], object]]]:
+    """Each batch, with a function that starts to read the next one in a thread.
+
+    Call it when only the database has work left, or the two threads slow each other down.
+    """
     with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, stream, None)
-        while (batch := coming.result()) is not None:
-            coming = reader.submit(next, stream, None)
-            yield batch
+        batch = next(stream, None)
+        while batch is not None:
+            read_next = cache(lambda: reader.submit(next, stream, None))
+            yield batch, read_next
+            batch = read_next().result()

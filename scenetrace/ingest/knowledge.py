@@ -10,6 +10,7 @@ from scenetrace.formats.facts import read_facts
 from scenetrace.formats.files import StrPath
 from scenetrace.formats.names import MAX_NAME
 from scenetrace.formats.report import Report
+from scenetrace.garbage import rare_collections
 from scenetrace.graphstore import Store, history
 from scenetrace.graphstore import facts as fact_queries
 from scenetrace.ingest.batches import FACTS, batches, read_ahead
@@ -93,11 +94,12 @@ def _replace(
         store.write(history.record, Edit("replace source", f"{source}: {diff}", *signed))
 
 
+@rare_collections()
 def write_facts(store: Store, facts: Iterable[Fact], summary: KnowledgeSummary) -> None:
     """Write `facts` in batches, keeping count in `summary`."""
     try:
-        for batch in read_ahead(_by_head(facts)):
-            summary.new += store.write_facts(batch, summary.source, sweep=False)
+        for batch, read_next in read_ahead(_by_head(facts)):
+            summary.new += store.write_facts(batch, summary.source, sweep=False, written=read_next)
             summary.facts += len(batch)
     except InputError:
         store.sweep()

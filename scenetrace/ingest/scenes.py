@@ -66,7 +66,8 @@ def _load(
 ) -> SceneSummary:
     summary = SceneSummary(file=", ".join(map(str, paths)))
     with summary.added_to_errors(), watched("scenes", *paths) as report:
-        for batch in read_ahead(batches(read(report), BATCH_ROWS, _rows)):
+        for batch, read_next in read_ahead(batches(read(report), BATCH_ROWS, _rows)):
+            read_next()
             ids = [scene.id for scene in batch]
             summary.count(batch, store.update_scenes(ids, partial(change, batch)))
         summary.skipped, summary.warnings = dict(report.skipped), report.warnings

@@ -1,5 +1,8 @@
 """Where models run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from scenetrace.errors import InputError
@@ -15,6 +18,17 @@ def choose_device(name: str) -> torch.device:
     if (name == "cuda" and gpus) or name in gpus:
         return torch.device(name)
     raise InputError(f"Device {name!r} is not available: use {', '.join(['auto', 'cpu', *gpus])}.")
+
+
+@contextmanager
+def threads_for(questions: int) -> Iterator[None]:
+    """One question is too little work to share, and idle threads spin on the database's cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1 if questions == 1 else before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def has_fast_bf16(device: torch.device) -> bool:

@@ -1,11 +1,9 @@
 """The training loop of both reasoners, in one process or in several under `torchrun`."""
 
-import gc
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -17,6 +15,7 @@ from torch import nn
 from torch.utils.data import DataLoader, IterableDataset
 
 from scenetrace.errors import InputError
+from scenetrace.garbage import rare_collections
 from scenetrace.models.calibration import Calibration
 from scenetrace.models.device import choose_device
 from scenetrace.training import checkpoint
@@ -50,18 +49,7 @@ class Job:
 MakeJob = Callable[[dict[str, Any] | None, torch.device], Job]
 
 
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A corpus is millions of objects, and walking them again and again takes half the time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(500_000, 50, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-
-
-@_rare_collections()
+@rare_collections()
 def fit(
     make_job: MakeJob,
     config: Config,
