@@ -28,12 +28,14 @@ class Embedder:
 
     @cached_property
     def _vision(self) -> Any:
+        # Fetched now, since the first new word may come when there is no network.
+        load("PreTrainedTokenizerFast", self._name)
         return load_network("SiglipVisionModel", self._name, self._device)
 
     @cached_property
     def _text(self) -> tuple[Any, Any]:
-        model = load_network("SiglipTextModel", self._name, self._device)
-        return load("PreTrainedTokenizerFast", self._name), model
+        tokenizer = load("PreTrainedTokenizerFast", self._name)
+        return tokenizer, load_network("SiglipTextModel", self._name, self._device)
 
     @torch.inference_mode()
     def regions(self, image: Image, boxes: Tensor) -> Tensor:
