@@ -11,7 +11,7 @@ import scenetrace
 from benchmarks.bench import Bench, say, timed
 from benchmarks.dump import grown
 from benchmarks.hubs import hits
-from benchmarks.latency import latencies
+from benchmarks.latency import unseen, warmed
 from scenetrace.graphstore import LocalServer, Settings, impact
 from scenetrace.ingest.batches import batches
 from scenetrace.records.fact import Fact
@@ -62,8 +62,11 @@ def run(bench: Bench) -> None:
     fill(bench, large)
     homes = bench.copy_of_usual("small"), large
     with bench.serving(homes[0]) as (first, _), bench.serving(homes[1]) as (second, _):
-        for kind, times in latencies(bench, [first, second]).items():
-            usual, more = map(statistics.median, times)
+        askers = warmed(bench, [first, second])
+        for kind, questions in unseen(bench).items():
+            # In turns, so that a slow moment of the machine falls on both.
+            times = [[asker.milliseconds(question) for asker in askers] for question in questions]
+            usual, more = map(statistics.median, zip(*times, strict=True))
             say(f"{kind}: median {more:.1f} ms against {usual:.1f} ms, {more / usual:.2f}x")
     for home in homes:
         with scenetrace.open(home=home) as db:

@@ -7,13 +7,17 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
+import torch
+from transformers import AutoProcessor
 
 from benchmarks.bench import Bench, command, say
 from scenetrace.formats.photos import decode, photos_by_name, read_photo
+from scenetrace.models.look.pretrained import load_network
+from scenetrace.models.look.settings import looking
 from scenetrace.records.question import Question
 
 WARM_UP, TIMED = 147, 300
-_PHOTOS = 12
+_TURN = 20
 
 
 class Asker:
@@ -32,55 +36,58 @@ class Asker:
         return 1000 * (time.perf_counter() - start)
 
 
-def latencies(bench: Bench, urls: Sequence[str]) -> dict[str, list[list[float]]]:
-    """For each kind and server, the times of questions that the warm-up did not have.
-
-    The servers take turns, so that a slow moment of the machine falls on all.
-    """
+def warmed(bench: Bench, urls: Sequence[str]) -> list[Asker]:
     askers = list(map(Asker, urls))
     for _ in range(4):
         for questions in bench.questions.values():
             for question in questions[:WARM_UP]:
                 for asker in askers:
                     asker.milliseconds(question)
-    rows = {
-        kind: [[a.milliseconds(q) for a in askers] for q in questions[WARM_UP : WARM_UP + TIMED]]
-        for kind, questions in bench.questions.items()
-    }
-    return {kind: np.array(times).T.tolist() for kind, times in rows.items()}
+    return askers
 
 
-def smolvlm_milliseconds(bench: Bench) -> float:
+def unseen(bench: Bench) -> dict[str, list[Question]]:
+    """Of each kind, questions that the warm-up does not have."""
+    return {kind: each[WARM_UP : WARM_UP + TIMED] for kind, each in bench.questions.items()}
+
+
+class SmolVlm:
     """Asked for one word, without image splitting, and in bfloat16 where that is faster."""
-    import torch
-    from transformers import AutoProcessor
 
-    from scenetrace.models.look.pretrained import load_network
-    from scenetrace.models.look.settings import looking
+    def __init__(self, bench: Bench) -> None:
+        name, self._device = looking().captioner, torch.device(bench.device)
+        self._processor = AutoProcessor.from_pretrained(name, do_image_splitting=False)
+        self._model = load_network("AutoModelForImageTextToText", name, self._device)
+        self._photos = photos_by_name([bench.data / "gqa" / "photos" / "dev"])
 
-    name, device = looking().captioner, torch.device(bench.device)
-    processor = AutoProcessor.from_pretrained(name, do_image_splitting=False)
-    model = load_network("AutoModelForImageTextToText", name, device)
-    photos, times = photos_by_name([bench.data / "gqa" / "photos" / "dev"]), []
-    for question in bench.questions["visual"][: _PHOTOS + 2]:
-        image = decode(read_photo(photos[question.scene_id])).image
+    @torch.inference_mode()
+    def milliseconds(self, question: Question) -> float:
+        image = decode(read_photo(self._photos[question.scene_id])).image
         text = {"type": "text", "text": f"{question.text} Answer with one word."}
         chat = [{"role": "user", "content": [{"type": "image"}, text]}]
         start = time.perf_counter()
-        prompt = processor.apply_chat_template(chat, add_generation_prompt=True)
-        inputs = processor(text=prompt, images=[image], return_tensors="pt").to(device, model.dtype)
-        with torch.inference_mode():
-            model.generate(**inputs, max_new_tokens=8, do_sample=False).cpu()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[2:])
+        prompt = self._processor.apply_chat_template(chat, add_generation_prompt=True)
+        inputs = self._processor(text=prompt, images=[image], return_tensors="pt")
+        inputs = inputs.to(self._device, self._model.dtype)
+        self._model.generate(**inputs, max_new_tokens=8, do_sample=False).cpu()
+        return 1000 * (time.perf_counter() - start)
 
 
 def run(bench: Bench) -> None:
-    home = bench.copy_of_usual("latency")
-    baseline = smolvlm_milliseconds(bench)
-    say(f"SmolVLM: median {baseline:.0f} ms")
+    home, smolvlm, questions = bench.copy_of_usual("latency"), SmolVlm(bench), unseen(bench)
     with bench.serving(home) as (url, api):
-        for kind, (times,) in latencies(bench, [url]).items():
+        (asker,) = warmed(bench, [url])
+        for question in bench.questions["visual"][:2]:
+            smolvlm.milliseconds(question)
+        theirs, ours = [], {kind: [] for kind in questions}
+        # In turns, so that a slow minute of the machine falls on both.
+        for start in range(0, TIMED, _TURN):
+            theirs.append(smolvlm.milliseconds(questions["visual"][start]))
+            for kind, each in questions.items():
+                ours[kind] += map(asker.milliseconds, each[start : start + _TURN])
+        baseline = statistics.median(theirs)
+        say(f"SmolVLM: median {baseline:.0f} ms")
+        for kind, times in ours.items():
             median, p99 = np.percentile(times, [50, 99])
             say(
                 f"{kind}: median {median:.1f} ms, p99 {p99:.0f} ms, {baseline / median:.1f}x faster"
