@@ -9,6 +9,7 @@ import typer
 import scenetrace
 from scenetrace.cli.output import Json, say, say_json
 from scenetrace.errors import InputError
+from scenetrace.ingest.summary import counted
 from scenetrace.records.question import Question
 
 
@@ -76,17 +77,17 @@ def generate(
         questions = generate_compositional(*arguments) if compositional else generate(*arguments)
     written = 0
 
-    def counted() -> Iterator[Question]:
+    def tallied() -> Iterator[Question]:
         nonlocal written
         for question in questions:
             written += 1
             yield question
 
-    write_questions(out, counted())
+    write_questions(out, tallied())
     if as_json:
         say_json({"path": out, "questions": written, "scenes": len(loaded)})
     else:
-        say(f"Wrote {written:,} questions about {len(loaded):,} scenes to {out}.")
+        say(f"Wrote {counted(written, 'question')} about {counted(len(loaded), 'scene')} to {out}.")
 
 
 def _save_store(folder: Path) -> tuple[Path, Path]:
